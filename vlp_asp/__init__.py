@@ -1,0 +1,1 @@
+"""Learn a readable rule from a few images."""

@@ -1,0 +1,1 @@
+"""From pixels to scenes: the vocabulary and the VLM functions."""

@@ -1,0 +1,100 @@
+"""What was seen in an image: the plain data that passes from perception to synthesis."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+CERTAIN = 100
+"""Confidences are whole percentages."""
+
+LIKELY = 50
+"""A fact holds when its confidence is at least this, unless the program names another threshold."""
+
+Box = tuple[float, float, float, float]
+"""Left, top, right and bottom, in fractions of the image."""
+
+Detail = Literal["counts", "properties", "boxes"]
+"""What a scene may tell beyond which words occur: how many, which tags belong to which row, and where."""
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """An object and its properties, or an action and its participants. Its id is its place in the scene.
+
+    It also reads like the list in a manifest: `row[0]` is the head, and `"red" in row` works.
+    """
+
+    head: str
+    tags: tuple[str, ...] = ()
+    confidences: tuple[int, ...] = ()
+    """One for the head and then one for each tag; empty when all are certain."""
+    box: Box | None = None
+
+    def __iter__(self) -> Iterator[str]:
+        return iter((self.head, *self.tags))
+
+    def __len__(self) -> int:
+        return 1 + len(self.tags)
+
+    def __getitem__(self, index: int | slice) -> str | tuple[str, ...]:
+        return (self.head, *self.tags)[index]
+
+    def weighed(self) -> Iterator[tuple[str, int]]:
+        """The head and then each tag, with its confidence."""
+        return zip(self, self.confidences or (CERTAIN,) * len(self), strict=True)
+
+
+def believed(rows: Iterable[Row], least: int = LIKELY) -> list[Row]:
+    """The rows and tags whose confidence is at least `least`."""
+    kept = []
+    for row in rows:
+        if not row.confidences:
+            kept.append(row)
+        elif row.confidences[0] >= least:
+            words, confidences = zip(*(fact for fact in row.weighed() if fact[1] >= least), strict=True)
+            kept.append(Row(row.head, words[1:], confidences, row.box))
+    return kept
+
+
+@dataclass(frozen=True, slots=True)
+class Scene:
+    """The answers of the two VLM functions for one image. Three dogs are three rows."""
+
+    objects: tuple[Row, ...] = ()
+    actions: tuple[Row, ...] = ()
+
+    @property
+    def certain(self) -> bool:
+        return all(confidence == CERTAIN for row in self.objects + self.actions for confidence in row.confidences)
+
+
+class SymbolCounts(NamedTuple):
+    """How many symbols of each type grounding looks for."""
+
+    objects: int
+    properties: int
+    actions: int
+
+
+class Vocabulary(NamedTuple):
+    """The symbols of a task, by type."""
+
+    objects: tuple[str, ...] = ()
+    properties: tuple[str, ...] = ()
+    actions: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, scenes: Iterable[Scene]) -> "Vocabulary":
+        """The words that stand in these scenes, each in its own role, sorted."""
+        objects: set[str] = set()
+        properties: set[str] = set()
+        actions: set[str] = set()
+        for scene in scenes:
+            for row in scene.objects:
+                objects.add(row.head)
+                properties.update(row.tags)
+            actions.update(row.head for row in scene.actions)
+        return cls(tuple(sorted(objects)), tuple(sorted(properties)), tuple(sorted(actions)))
+
+    def union(self, other: "Vocabulary") -> "Vocabulary":
+        return Vocabulary(*(tuple(sorted({*ours, *theirs})) for ours, theirs in zip(self, other, strict=True)))
