@@ -1,5 +1,6 @@
 """What was seen in an image: the plain data that passes from perception to synthesis."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
@@ -10,11 +11,22 @@ CERTAIN = 100
 LIKELY = 50
 """A fact holds when its confidence is at least this, unless the program names another threshold."""
 
+MOST_SYMBOLS = 5_000
+"""Of one type in a task."""
+
+LONGEST_WORD = 200
+_CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+
 Box = tuple[float, float, float, float]
 """Left, top, right and bottom, in fractions of the image."""
 
 Detail = Literal["counts", "properties", "boxes"]
 """What a scene may tell beyond which words occur: how many, which tags belong to which row, and where."""
+
+
+def is_word(text: str) -> bool:
+    """Whether the text can be a symbol: anything short and visible, without control characters."""
+    return 0 < len(text) <= LONGEST_WORD and not text.isspace() and not _CONTROL.search(text)
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,9 @@ from vlp_asp.scenes import Scene
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+MOST_IMAGES = 100_000
+"""In a task's support, and in its query."""
+
 
 @dataclass(frozen=True, slots=True)
 class Example:
@@ -38,3 +41,22 @@ class Task:
     support: tuple[Example, ...]
     query: tuple[Example, ...] = ()
     path: Path | None = None
+    notes: tuple[str, ...] = ()
+    """What loading left out, for the user to know."""
+
+    def __post_init__(self) -> None:
+        place = self.path or self.name
+        for example in self.support:
+            if example.label is None:
+                raise TaskError(f"{place}: the support image {example.name} has no label.")
+        for label, word in ((True, "positive"), (False, "negative")):
+            if label not in self.labels:
+                raise TaskError(f"{place}: there is no {word} support image. A rule needs at least one of each class.")
+        for examples, word in ((self.support, "support"), (self.query, "query")):
+            if len(examples) > MOST_IMAGES:
+                raise TaskError(f"{place}: more than the limit of {MOST_IMAGES:,} {word} images.")
+
+    @property
+    def labels(self) -> list[bool]:
+        """Of the support images."""
+        return [bool(example.label) for example in self.support]

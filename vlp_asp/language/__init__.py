@@ -1,0 +1,1 @@
+"""The DSL: grammar files, typed programs, the PCFG and English."""

@@ -1,0 +1,126 @@
+"""A rule in plain English."""
+
+from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.grammar_file import PLACEHOLDER
+from vlp_asp.language.program import IMG, SCENE, Call, Constant, Program
+
+_THINGS = {
+    "exists_object": "{0}",
+    "exists_object_with_property": "{1} {0}",
+    "exists_object_with_properties": "{1}, {2} {0}",
+    "exists_property": "{0} thing",
+    "exists_properties": "{0}, {1} thing",
+    "exists_action": "action '{0}'",
+    "exists_action_with_object": "action '{0}' involving the {1}",
+}
+_NUMBERS = {
+    "count_object_in_img": "the number of {0} objects",
+    "count_objects_with_property": "the number of {0} things",
+    "max_objects_of_same_type": "the largest number of things of one kind",
+    "count_all_objects": "the number of things",
+}
+_COMPARISONS = {"gt?": ("is more than", "is at most"), "eq?": ("is", "is not")}
+_MIRRORED = {"gt?": ("is less than", "is at least"), "eq?": ("is", "is not")}
+_CONNECTIVES = ("and", "or", "xor")
+
+
+def english(rule: Program, grammar: Grammar) -> str:
+    return _Writer(grammar).clause(rule, negated=False)
+
+
+class _Writer:
+    def __init__(self, grammar: Grammar) -> None:
+        self.grammar = grammar
+
+    def clause(self, rule: Program, negated: bool) -> str:
+        rule, negated = _without_negations(rule, negated)
+        if rule.name in _CONNECTIVES:
+            return self._compound(rule, negated)
+        if rule.name in _THINGS:
+            thing = self._filled(_THINGS[rule.name], rule)
+            article = "no" if negated else "an" if thing[0].lower() in "aeiou" else "a"
+            return f"there is {article} {thing}{self._source(rule)}"
+        if rule.name in _COMPARISONS:
+            left, right = rule.arguments
+            if isinstance(left, Constant) and isinstance(right, Call):
+                return f"{self._value(right)} {_MIRRORED[rule.name][negated]} {self._value(left)}"
+            return f"{self._value(left)} {_COMPARISONS[rule.name][negated]} {self._value(right)}"
+        return f"it is not so that {self._plugin(rule)}" if negated else self._plugin(rule)
+
+    def _compound(self, rule: Call, negated: bool) -> str:
+        if rule.name == "xor":
+            left, right = (self._bracketed(argument, negated=False) for argument in rule.arguments)
+            if negated:
+                return f"{left} if and only if {right}"
+            return f"either {left} or {right}, but not both"
+        word = _connective(rule, negated)
+        clauses: list[str] = []
+        continues = False
+        for operand, flipped in _operands(rule, negated, word):
+            clause = self._bracketed(operand, flipped)
+            clauses.append(clause.removeprefix("there is ") if continues else clause)
+            continues = operand.name in _THINGS
+        return f" {word} ".join(clauses)
+
+    def _bracketed(self, rule: Program, negated: bool) -> str:
+        call, flipped = _without_negations(rule, negated)
+        clause = self.clause(rule, negated)
+        is_plain = call.name in _THINGS or call.name in _COMPARISONS or not flipped
+        return clause if is_plain and not self.grammar.primitives[call.name].is_operator else f"({clause})"
+
+    def _value(self, term: Program) -> str:
+        if isinstance(term, Constant):
+            return str(term.value)
+        if term.name in _NUMBERS:
+            return self._filled(_NUMBERS[term.name], term) + self._source(term)
+        return self._plugin(term)
+
+    def _plugin(self, call: Call) -> str:
+        primitive = self.grammar.primitives[call.name]
+        if primitive.says:
+            return self._filled(primitive.says, call) + self._source(call)
+        if primitive.question:
+            return f'the answer to "{self._filled(primitive.question, call)}" is yes'
+        name, words = call.name.removesuffix("?").replace("_", " "), self._words(call)
+        subject = "the image " if primitive.looks and name.split()[0] in ("is", "has") else ""
+        if not subject and not words:
+            name = f"the image is '{name}'" if primitive.result == "Bool" else f"the image's {name}"
+        return f"{subject}{name}{': ' + '; '.join(words) if words else ''}{self._source(call)}"
+
+    def _words(self, call: Call) -> list[str]:
+        primitive = self.grammar.primitives[call.name]
+        if primitive.is_operator:
+            return [self._bracketed(argument, negated=False) for argument in call.arguments]
+        pairs = zip(call.arguments, primitive.arguments, strict=True)
+        return [self._value(argument) for argument, type_ in pairs if type_ != SCENE and argument != IMG]
+
+    def _filled(self, template: str, call: Call) -> str:
+        words = self._words(call)
+        return PLACEHOLDER.sub(lambda match: words[int(match[1])], template)
+
+    def _source(self, call: Call) -> str:
+        """What is unusual about the scene that a call reads: the other source, or a threshold."""
+        remarks = []
+        for scene, type_ in zip(call.arguments, self.grammar.primitives[call.name].arguments, strict=True):
+            if type_ == SCENE and isinstance(scene, Call):
+                if ("action" in scene.name) != call.name.startswith("exists_action"):
+                    remarks.append(" among the actions" if "action" in scene.name else " among the objects")
+                remarks += [f" (at {threshold} confidence)" for threshold in scene.arguments[1:]]
+        return "".join(remarks)
+
+
+def _without_negations(rule: Program, negated: bool) -> tuple[Call, bool]:
+    assert isinstance(rule, Call)
+    return _without_negations(rule.arguments[0], not negated) if rule.name == "not" else (rule, negated)
+
+
+def _connective(rule: Call, negated: bool) -> str:
+    """`and` or `or`, once a negation is moved inside."""
+    return "and" if (rule.name == "and") != negated else "or"
+
+
+def _operands(rule: Program, negated: bool, word: str) -> list[tuple[Call, bool]]:
+    call, negated = _without_negations(rule, negated)
+    if call.name in ("and", "or") and _connective(call, negated) == word:
+        return [operand for argument in call.arguments for operand in _operands(argument, negated, word)]
+    return [(call, negated)]

@@ -1,0 +1,91 @@
+"""A DSL: its primitives, their types and where their meaning comes from."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from vlp_asp.language.program import BOOL, IMAGE, SCENE, Call, Program
+from vlp_asp.scenes import Detail, SymbolCounts
+
+DEEPEST = 12
+"""The limit on a grammar's depth. The search's tree doubles with each level."""
+
+DETAILS: dict[str, frozenset[Detail]] = {
+    "exists_object_with_property": frozenset({"properties"}),
+    "exists_object_with_properties": frozenset({"properties"}),
+    "exists_properties": frozenset({"properties"}),
+    "exists_action_with_object": frozenset({"properties"}),
+    "count_object_in_img": frozenset({"counts"}),
+    "count_objects_with_property": frozenset({"counts", "properties"}),
+    "max_objects_of_same_type": frozenset({"counts"}),
+    "count_all_objects": frozenset({"counts"}),
+}
+"""What a built-in primitive needs of a scene, beyond which words occur in it."""
+
+
+class Primitive(NamedTuple):
+    name: str
+    arguments: tuple[str, ...]
+    result: str
+    kind: Literal["builtin", "asp", "python", "ask"] = "builtin"
+    weight: float = 1.0
+    question: str | None = None
+    """For `ask`. `{0}`, `{1}` and so on stand for the arguments other than the image."""
+    says: str | None = None
+    """Its English, with the same placeholders."""
+    place: str = ""
+    """The file and line that declare it."""
+    function: Callable[..., object] | None = None
+    code: str = ""
+    """A hash of the Python files around `function`, for the cache."""
+
+    @property
+    def is_operator(self) -> bool:
+        return BOOL in self.arguments
+
+    @property
+    def looks(self) -> bool:
+        """Whether its result depends on the image, and not on the values of its arguments alone."""
+        return IMAGE in self.arguments or SCENE in self.arguments
+
+    @property
+    def signature(self) -> str:
+        return " -> ".join((*self.arguments, self.result))
+
+    @property
+    def atom(self) -> str:
+        return asp_name(self.name)
+
+
+def asp_name(name: str) -> str:
+    """How a primitive or a type is spelled in ASP, which has no `?` and reserves `not`."""
+    name = name[0].lower() + name[1:].removesuffix("?")
+    return "not_" if name == "not" else name
+
+
+@dataclass(frozen=True)
+class Grammar:
+    name: str
+    primitives: Mapping[str, Primitive] = field(default_factory=dict)
+    enumerations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    numbers: range = range(7)
+    depth: int = 6
+    symbols: SymbolCounts = field(default=SymbolCounts(10, 10, 3))
+    asp: str = ""
+    """The meaning of its ASP primitives."""
+    kinds: tuple[tuple[str, str], ...] = ()
+    """Background knowledge, transitively closed: ("dog", "animal") makes every dog count as an animal too."""
+    dsl: str | None = None
+    """A user's edited copy of dsl.lp, which then gives the built-in primitives their meaning."""
+
+    def without(self, names: Iterable[str]) -> "Grammar":
+        dropped = set(names)
+        return replace(self, primitives={name: kept for name, kept in self.primitives.items() if name not in dropped})
+
+    def tests(self, rule: Program) -> Iterator[Program]:
+        """The leaves under the rule's operators, in reading order."""
+        if isinstance(rule, Call) and self.primitives[rule.name].is_operator:
+            for argument in rule.arguments:
+                yield from self.tests(argument)
+        else:
+            yield rule

@@ -1,0 +1,101 @@
+"""The PCFG: how probable each production is at each level of a program's tree."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from math import inf, log
+from typing import Literal
+
+from vlp_asp.language.grammar import Grammar, Primitive
+from vlp_asp.language.program import BOOL, CONFIDENCE, IMAGE, IMG, INT, SYMBOL_TYPES, Call, Constant, Program
+from vlp_asp.scenes import Scene, Vocabulary, believed
+
+Weighting = Literal["occurrence", "uniform"]
+
+UNSEEN = 0.01
+"""The weight of a symbol that is in no positive image."""
+
+
+class Prior:
+    """A nonterminal is a type at a level; the root is Bool at level 0.
+
+    Its productions are those that can be completed within the grammar's depth, and they share its probability by
+    weight. A production is a constant or the name of a primitive.
+    """
+
+    def __init__(self, grammar: Grammar, constants: Mapping[Constant, float]) -> None:
+        self.grammar = grammar
+        self.productions: dict[tuple[str, int], dict[Constant | str, float]] = {}
+        """The natural logarithm of each production's probability, for the nonterminals that the root can reach."""
+        weights: dict[tuple[str, int], dict[Constant | str, float]] = {}
+        for level in reversed(range(grammar.depth)):
+            for constant, weight in constants.items():
+                weights.setdefault((constant.type, level), {})[constant] = weight
+            for name, primitive in sorted(grammar.primitives.items()):
+                if all((argument, level + 1) in weights for argument in primitive.arguments):
+                    weights.setdefault((primitive.result, level), {})[name] = primitive.weight
+        reached = {BOOL} if (BOOL, 0) in weights else set()
+        for level in range(grammar.depth):
+            names: set[str] = set()
+            for type_ in sorted(reached):
+                choices = weights[type_, level]
+                total = sum(choices.values())
+                self.productions[type_, level] = {label: log(weight / total) for label, weight in choices.items()}
+                names.update(label for label in choices if isinstance(label, str))
+            reached = {argument for name in names for argument in grammar.primitives[name].arguments}
+
+    @classmethod
+    def estimate(
+        cls,
+        grammar: Grammar,
+        vocabulary: Vocabulary,
+        scenes: Sequence[Scene] = (),
+        labels: Sequence[bool] = (),
+        *,
+        weighting: Weighting = "occurrence",
+        thresholds: Iterable[int] = (),
+        forbid: Collection[str] = (),
+    ) -> "Prior":
+        """The prior of a task. Symbols are weighted by Eq. 3 of the paper, from the support scenes."""
+        constants = {IMG: 1.0}
+        constants |= {Constant(INT, number): 1.0 for number in grammar.numbers}
+        constants |= {Constant(CONFIDENCE, percent): 1.0 for percent in thresholds}
+        constants |= {Constant(type_, word): 1.0 for type_, words in grammar.enumerations.items() for word in words}
+        positive, anywhere = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
+        for scene, label in zip(scenes, labels, strict=True):
+            seen = Vocabulary.of([Scene(tuple(believed(scene.objects)), tuple(believed(scene.actions)))])
+            symbols = _symbols(seen, grammar)
+            anywhere.update(symbols)
+            if label:
+                positive.update(symbols)
+        positives = sum(labels)
+        for symbol in sorted(_symbols(vocabulary, grammar)):
+            count = positive[symbol]
+            weight = count / positives * count / anywhere[symbol] if count else UNSEEN
+            constants[Constant(*symbol)] = 1.0 if weighting == "uniform" else weight
+        allowed = {c: weight for c, weight in constants.items() if c.type == IMAGE or c.value not in forbid}
+        return cls(grammar.without(forbid), allowed)
+
+    @property
+    def primitives(self) -> list[Primitive]:
+        """Those that some rule can use."""
+        names = {label for choices in self.productions.values() for label in choices if isinstance(label, str)}
+        return [self.grammar.primitives[name] for name in sorted(names)]
+
+    def constants(self, type_: str) -> list[Constant]:
+        choices = next((choices for (kind, _), choices in self.productions.items() if kind == type_), {})
+        return [label for label in choices if isinstance(label, Constant)]
+
+    def log_prob(self, program: Program, level: int = 0) -> float:
+        """Minus infinity for a program that the grammar cannot derive."""
+        if isinstance(program, Constant):
+            return self.productions.get((program.type, level), {}).get(program, -inf)
+        assert isinstance(program, Call)
+        primitive = self.grammar.primitives.get(program.name)
+        own = self.productions.get((primitive.result, level), {}).get(program.name, -inf) if primitive else -inf
+        return own + sum(self.log_prob(argument, level + 1) for argument in program.arguments)
+
+
+def _symbols(vocabulary: Vocabulary, grammar: Grammar) -> set[tuple[str, str]]:
+    """Each word with its type, and the kinds that the words belong to."""
+    symbols = {(type_, word) for type_, words in zip(SYMBOL_TYPES, vocabulary, strict=True) for word in words}
+    return symbols | {(t, kind) for word, kind in grammar.kinds for t in SYMBOL_TYPES if (t, word) in symbols}

@@ -1,0 +1,60 @@
+"""Programs, their types, and their text as s-expressions."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+BOOL, INT, IMAGE, SCENE, CONFIDENCE = "Bool", "Int", "Image", "Scene", "Confidence"
+OBJECT, PROPERTY, ACTION = SYMBOL_TYPES = "Object", "Property", "Action"  # in the order of Vocabulary's fields
+BUILTIN_TYPES = (BOOL, INT, IMAGE, SCENE, CONFIDENCE, *SYMBOL_TYPES)
+IMAGE_NAMES = ("IMG", "var0")
+
+LARGEST_INT = 1_000_000
+"""An Int lies within this much of zero, so that clingo's 32-bit arithmetic cannot wrap."""
+
+
+class Constant(NamedTuple):
+    """The image, a symbol, a number, a confidence in percent, or a member of an enumeration."""
+
+    type: str
+    value: str | int
+
+    def __str__(self) -> str:
+        if isinstance(self.value, int):
+            return f"{self.value}%" if self.type == CONFIDENCE else str(self.value)
+        if self.type == IMAGE or (re.fullmatch(r"[^\W\d][\w-]*", self.value) and self.value not in IMAGE_NAMES):
+            return self.value
+        return '"' + re.sub(r'(["\\])', r"\\\1", self.value) + '"'
+
+
+class Call(NamedTuple):
+    """A primitive applied to programs."""
+
+    name: str
+    arguments: tuple["Program", ...]
+
+    def __str__(self) -> str:
+        return f"({self.name} {' '.join(map(str, self.arguments))})"
+
+
+Program = Constant | Call
+
+IMG = Constant(IMAGE, IMAGE_NAMES[0])
+
+
+def parts(program: Program) -> Iterator[Program]:
+    """The program and all programs inside it, in reading order."""
+    yield program
+    if isinstance(program, Call):
+        for argument in program.arguments:
+            yield from parts(argument)
+
+
+def mentions(program: Program) -> set[str]:
+    """The names of its primitives and symbols: what `--require` and `--forbid` speak of."""
+    names = (part.name if isinstance(part, Call) else part.value for part in parts(program) if part != IMG)
+    return {name for name in names if isinstance(name, str)}
+
+
+def depth(program: Program) -> int:
+    return 1 + max(map(depth, program.arguments)) if isinstance(program, Call) else 1

@@ -1,0 +1,76 @@
+"""Reading a program's text and checking its types."""
+
+import re
+
+from lark import Token, Tree
+
+from vlp_asp.errors import LanguageError, suggestion
+from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.program import (
+    BOOL,
+    CONFIDENCE,
+    IMAGE,
+    IMAGE_NAMES,
+    IMG,
+    INT,
+    LARGEST_INT,
+    SYMBOL_TYPES,
+    Call,
+    Constant,
+    Program,
+)
+from vlp_asp.language.source import Source, unquoted
+from vlp_asp.scenes import CERTAIN, is_word
+
+MOST_NESTING = 50
+MOST_CHARACTERS = 100_000
+
+_EXAMPLES = {IMAGE: ", which is written IMG", CONFIDENCE: ", such as 80%", INT: ", such as 2 or a count"}
+
+
+def parse_program(text: str, grammar: Grammar, name: str = "program") -> Program:
+    """The rule that `text` spells. Its symbols need not be in any vocabulary, and it may pass the grammar's depth."""
+    if len(text) > MOST_CHARACTERS:
+        raise LanguageError(f"{name}: longer than the limit of {MOST_CHARACTERS:,} characters.")
+    source = Source(name, text)
+
+    def typed(node: Tree[Token] | Token, expected: str, nesting: int) -> Program:
+        if isinstance(node, Token):
+            constant = _constant(node, expected, grammar)
+            if constant is None:
+                members = grammar.enumerations.get(expected)
+                hint = f" ({' | '.join(members)})" if members else _EXAMPLES.get(expected, "")
+                raise source.error(node, f"expected {expected}{hint}, but found '{node}'.")
+            return constant
+        head, *arguments = node.children
+        assert isinstance(head, Token)
+        if nesting > MOST_NESTING:
+            raise source.error(head, f"nested deeper than the limit of {MOST_NESTING}.")
+        primitive = grammar.primitives.get(head)
+        if primitive is None:
+            hint = suggestion(head, grammar.primitives)
+            raise source.error(head, f"the grammar '{grammar.name}' has no primitive '{head}'.{hint}")
+        if primitive.result != expected:
+            raise source.error(head, f"expected {expected}, but '{head}' returns {primitive.result}.")
+        if len(arguments) != len(primitive.arguments):
+            cause = f"'{head}' takes {len(primitive.arguments)} ({primitive.signature}), but is given {len(arguments)}"
+            raise source.error(head, f"wrong number of arguments: {cause}.")
+        pairs = zip(arguments, primitive.arguments, strict=True)
+        return Call(primitive.name, tuple(typed(argument, type_, nesting + 1) for argument, type_ in pairs))
+
+    return typed(source.parse("sexpression"), BOOL, 1)
+
+
+def _constant(token: Token, expected: str, grammar: Grammar) -> Constant | None:
+    word = unquoted(token)
+    if word in grammar.enumerations.get(expected, ()):
+        return Constant(expected, word)
+    if token in IMAGE_NAMES:
+        return IMG if expected == IMAGE else None
+    if expected in SYMBOL_TYPES and is_word(word):
+        return Constant(expected, word)
+    if expected == INT and re.fullmatch(r"-?[0-9]{1,9}", token) and abs(int(token)) <= LARGEST_INT:
+        return Constant(INT, int(token))
+    if expected == CONFIDENCE and re.fullmatch(r"[0-9]{1,3}%", token) and 0 < int(token[:-1]) <= CERTAIN:
+        return Constant(CONFIDENCE, int(token[:-1]))
+    return None

@@ -1,0 +1,93 @@
+"""Scenes written as JSON, both ways."""
+
+import json
+from typing import Any
+
+from vlp_asp.errors import TaskError, suggestion
+from vlp_asp.scenes import CERTAIN, LONGEST_WORD, Box, Row, Scene, is_word
+
+MOST_ROWS = 1_000
+MOST_TAGS = 100
+
+_TAGS = {"objects": "properties", "actions": "participants"}
+
+
+def read_scene(objects: Any, actions: Any) -> Scene:
+    return Scene(_rows(objects, "objects"), _rows(actions, "actions"))
+
+
+def write_scene(scene: Scene) -> dict[str, list[Any]]:
+    sources = {"objects": scene.objects, "actions": scene.actions}
+    return {source: [_written(row, source) for row in rows] for source, rows in sources.items()}
+
+
+def shown(value: Any) -> str:
+    text = json.dumps(value, ensure_ascii=False)
+    return text if len(text) <= 80 else f"{text[:80]}..."
+
+
+def _rows(rows: Any, source: str) -> tuple[Row, ...]:
+    if rows is None:
+        return ()
+    if not isinstance(rows, list):
+        raise TaskError(f"'{source}' must be a list of rows, such as [[\"candle\", \"lit\"]], not {shown(rows)}.")
+    if len(rows) > MOST_ROWS:
+        raise TaskError(f"more than the limit of {MOST_ROWS:,} {source} in one scene.")
+    return tuple([_row(row, source) for row in rows])
+
+
+def _row(row: Any, source: str) -> Row:
+    if isinstance(row, list) and row:
+        words = _words(row)
+        return Row(words[0], tuple(dict.fromkeys(words[1:])))
+    if not isinstance(row, dict) or "name" not in row:
+        raise TaskError(f'a row of \'{source}\' is ["head", "tag", ...] or {{"name": "head", ...}}, not {shown(row)}.')
+    keys = ("name", "confidence", _TAGS[source], "box")
+    for key in row:
+        if key not in keys:
+            raise TaskError(f"unknown key {shown(key)} in a row, which has {', '.join(keys)}.{suggestion(key, keys)}")
+    tags = row.get(_TAGS[source], [])
+    if isinstance(tags, list):
+        tags = dict.fromkeys(_words(tags), 1)
+    if not isinstance(tags, dict):
+        raise TaskError(f"'{_TAGS[source]}' must be a list of words, or words with confidences, not {shown(tags)}.")
+    head, *words = _words([row["name"], *tags])
+    confidences = tuple(round(CERTAIN * _fraction(value)) for value in (row.get("confidence", 1), *tags.values()))
+    return Row(head, tuple(words), () if min(confidences) == CERTAIN else confidences, _box(row.get("box")))
+
+
+def _words(words: list[Any]) -> list[str]:
+    if len(words) > MOST_TAGS + 1:
+        raise TaskError(f"more than the limit of {MOST_TAGS} tags in one row.")
+    for word in words:
+        if not isinstance(word, str) or not is_word(word):
+            raise TaskError(f"{shown(word)} is not a word: text of 1 to {LONGEST_WORD} characters, on one line.")
+    return [word.strip() for word in words]
+
+
+def _fraction(value: Any) -> float:
+    if type(value) not in (int, float) or not 0 <= value <= 1:
+        raise TaskError(f"expected a number from 0 to 1 for a confidence or a box, not {shown(value)}.")
+    return float(value)
+
+
+def _box(box: Any) -> Box | None:
+    if box is None:
+        return None
+    if isinstance(box, list) and len(box) == 4:
+        left, top, right, bottom = map(_fraction, box)
+        if left <= right and top <= bottom:
+            return left, top, right, bottom
+    raise TaskError(f"a box is [left, top, right, bottom] in fractions of the image, not {shown(box)}.")
+
+
+def _written(row: Row, source: str) -> Any:
+    (head, confidence), *tags = row.weighed()
+    if row.box is None and min(row.confidences, default=CERTAIN) == CERTAIN:
+        return list(row)
+    written: dict[str, Any] = {"name": head, "confidence": confidence / CERTAIN}
+    if tags:
+        written[_TAGS[source]] = {tag: percent / CERTAIN for tag, percent in tags}
+    if row.box:
+        written["box"] = list(row.box)
+    return written
