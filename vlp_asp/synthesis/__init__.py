@@ -1,0 +1,1 @@
+"""From scenes to the best rule: facts, the compiled grammar, the presolve, clingo and decoding."""

@@ -1,0 +1,41 @@
+"""Scenes and programs, spelled in ASP."""
+
+from collections.abc import Container, Iterator
+
+from vlp_asp.asp import quoted
+from vlp_asp.language.grammar import Grammar, asp_name
+from vlp_asp.language.program import BOOL, IMAGE, Call, Constant, Program
+from vlp_asp.scenes import Scene
+
+FALSE, TRUE = BOOLEANS = Constant(BOOL, "false"), Constant(BOOL, "true")
+
+BOX_SCALE = 1000
+
+
+def spelled(program: Program) -> str:
+    if isinstance(program, Call):
+        return f"{asp_name(program.name)}({','.join(map(spelled, program.arguments))})"
+    if program.type == IMAGE:
+        return "img"
+    return quoted(program.value) if isinstance(program.value, str) and program.type != BOOL else str(program.value)
+
+
+def scene_facts(image: int, scene: Scene, words: Container[str] | None = None) -> Iterator[str]:
+    """One line a row. With `words`, only the rows and tags that can matter to a test of those words."""
+    for rows, head, tag in ((scene.objects, "object", "property"), (scene.actions, "action", "participant")):
+        for number, row in enumerate(rows, start=1):
+            first, *tags = row.weighed()
+            if words is not None:
+                tags = [fact for fact in tags if fact[0] in words]
+                if not tags and row.head not in words:
+                    continue
+            line = f"{head}({image},{number},{quoted(first[0])},{first[1]})."
+            for word, confidence in tags:
+                line += f" {tag}({image},{number},{quoted(word)},{confidence})."
+            if row.box and head == "object":
+                line += f" box({image},{number},{','.join(str(round(side * BOX_SCALE)) for side in row.box)})."
+            yield line
+
+
+def kind_facts(grammar: Grammar) -> list[str]:
+    return [f"is_a({quoted(word)},{quoted(kind)})." for word, kind in grammar.kinds]

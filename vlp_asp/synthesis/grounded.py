@@ -1,0 +1,129 @@
+"""Tables of the primitives whose meaning is written in ASP, by grounding it on the scenes."""
+
+from collections.abc import Container, Iterator, Sequence
+
+import clingo
+import numpy as np
+
+from vlp_asp.asp import encoding, reported
+from vlp_asp.errors import LanguageError, SearchError
+from vlp_asp.language.grammar import Grammar, asp_name
+from vlp_asp.language.program import BOOL, INT, LARGEST_INT, Constant
+from vlp_asp.scenes import Scene
+from vlp_asp.synthesis.facts import kind_facts, scene_facts, spelled
+from vlp_asp.synthesis.table import Array, Domain, Request, Table
+from vlp_asp.tasks.task import Example
+
+BATCH = 100_000
+"""About how many atoms are ground at a time. Memory does not grow with the number of images."""
+
+MOST_ATOMS = 1_000_000
+"""For one image."""
+
+_INVALID = LARGEST_INT + 1
+
+
+def ground_size(scene: Scene | None) -> int:
+    """About how many atoms the built-in primitives derive from a scene."""
+    return 1 + sum(4 + 2 * len(row) ** 2 for row in scene.objects + scene.actions) if scene else 1
+
+
+def ground_tables(
+    requests: Sequence[Request], grammar: Grammar, examples: Sequence[Example], words: Container[str] | None
+) -> list[Table]:
+    program = "\n".join(
+        (grammar.dsl or encoding("dsl.lp"), grammar.asp, *kind_facts(grammar), *_questions(requests, grammar))
+    )
+    looks = any(request.primitive.looks for request in requests)
+    cells = np.concatenate([_cells(program + facts, grammar) for facts in _batches(examples if looks else (), words)])
+    tables = []
+    for number, request in enumerate(requests):
+        _, calls, images, results = cells[cells[:, 0] == number].T
+        columns = len(examples) if request.primitive.looks else 1
+        if request.primitive.kind == "asp" and request.primitive.result != BOOL:
+            _check(request, examples, columns, calls * columns + images, results)
+        tables.append(Table.of(request, columns, calls, images, results))
+    return tables
+
+
+def _batches(examples: Sequence[Example], words: Container[str] | None) -> Iterator[str]:
+    lines: list[str] = []
+    size = 0
+    for number, example in enumerate(examples):
+        lines.append(f"image({number}).")
+        if example.scene:
+            lines += scene_facts(number, example.scene, words)
+        atoms = ground_size(example.scene)
+        if atoms > MOST_ATOMS:
+            raise SearchError(f"{example.name}: the scene has too many rows and tags to ground. Give it fewer tags.")
+        size += atoms
+        if size > BATCH:
+            yield "\n".join(lines)
+            lines, size = [], 0
+    if lines or not examples:
+        yield "\n".join(lines)
+
+
+def _questions(requests: Sequence[Request], grammar: Grammar) -> Iterator[str]:
+    """ASP that shows each cell of the tables as a tuple of numbers: request, call, image and result."""
+    numbers: dict[tuple[str, Domain], int] = {}
+
+    def position(type_: str, domain: Domain, value: str, index: str) -> str:
+        return f"_at({numbers.setdefault((type_, domain), len(numbers))},{value},{index})"
+
+    yield "#show."
+    for number, (primitive, domains) in enumerate(requests):
+        places = range(len(domains))
+        call = f"{primitive.atom}({','.join(f'A{place}' for place in places)})"
+        flat = "I0"
+        for place in places[1:]:
+            flat = f"({flat})*{len(domains[place])}+I{place}"
+        known = ",".join(position(primitive.arguments[p], domains[p], f"A{p}", f"I{p}") for p in places)
+        cell = f"{number},{flat},{'Image' if primitive.looks else 0}"
+        if primitive.looks:
+            call, known = f"{call},Image", f"{known},image(Image)"
+        yield f"primitive({primitive.atom})."
+        if primitive.result == BOOL:
+            yield f"#show ({cell},1) : holds({call}),{known}."
+            continue
+        # A term that is no number is greater than any. Two comparisons in one body would be ground as a range.
+        result, valid, invalid = "Value", f"|Value|<={LARGEST_INT}", [f"Value>{LARGEST_INT}", f"Value< -{LARGEST_INT}"]
+        if primitive.result != INT:
+            members = tuple(Constant(primitive.result, word) for word in grammar.enumerations[primitive.result])
+            result, valid = "Index", position(primitive.result, members, "Value", "Index")
+            invalid = ["not " + position(primitive.result, members, "Value", "_")]
+        yield f"#show ({cell},{result}) : value({call},Value),{known},{valid}."
+        if primitive.kind == "asp":
+            yield from (f"#show ({cell},{_INVALID}) : value({call},Value),{known},{test}." for test in invalid)
+    for (type_, domain), number in numbers.items():
+        yield f"member({asp_name(type_)},Value) :- _at({number},Value,_)."
+        yield from (f"_at({number},{spelled(value)},{index})." for index, value in enumerate(domain))
+
+
+def _cells(program: str, grammar: Grammar) -> Array:
+    with reported(grammar.name) as logger:
+        control = clingo.Control(["--models=2", "--warn=none"], logger)
+        control.add(program)
+        control.ground([("base", [])])
+    with control.solve(yield_=True) as models:
+        # One string for all the atoms is several times quicker than reading each through the bindings.
+        shown = [str(clingo.Tuple_(model.symbols(shown=True))) for model in models]
+    if len(shown) != 1:
+        raise LanguageError(f"{grammar.name}: its ASP must have exactly one answer set: no choices or constraints.")
+    numbers = shown[0].translate(str.maketrans("(),", "   ")).strip()
+    return np.fromstring(numbers, np.int64, sep=" ").reshape(-1, 4)
+
+
+def _check(request: Request, examples: Sequence[Example], columns: int, cells: Array, results: Array) -> None:
+    """A user's function in ASP has one valid result for each call and image. An Int may have none, which is 0."""
+    primitive = request.primitive
+    counts = np.bincount(cells, minlength=int(np.prod(request.shape)) * columns)
+    faults = {
+        f"has a value that is no {primitive.result}": cells[results == _INVALID],
+        "has more than one value": np.flatnonzero(counts > 1),
+        "has no value": np.flatnonzero((counts == 0) & (primitive.result != INT)),
+    }
+    for fault, found in faults.items():
+        if len(found):
+            image = f" on {examples[found[0] % columns].name}" if primitive.looks else ""
+            raise LanguageError(f"{primitive.place}: '{primitive.name}' {fault}{image}.")
