@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from vlp_asp.scenes import Detail, Scene, SymbolCounts, Vocabulary
 from vlp_asp.tasks.task import Example
@@ -13,7 +13,8 @@ class Needs:
     """The facts that a caller will read. A strategy may leave the others out, but these must not change if it does."""
 
     words: Vocabulary
-    """The part of the vocabulary that is read. Counting all objects, or a plug-in over scenes, reads all of it."""
+    """The part of the vocabulary that is read. Counting all objects, or a plug-in over scenes, reads all of it.
+    Two properties of one row, or a count of the rows with a property, reads all the objects."""
     details: frozenset[Detail]
 
 
@@ -33,3 +34,9 @@ class Perception(Protocol):
 
     def ask(self, examples: Sequence[Example], questions: Sequence[str]) -> list[list[int]]:
         """For each image, the confidence that the answer to each question is yes."""
+
+    def record(self) -> dict[str, Any]:
+        """JSON from which `restore_perception` sees new images in the same way."""
+
+    def usage(self) -> dict[str, Any]:
+        """The requests, tokens and images encoded so far, and how well the replies could be read."""

@@ -1,0 +1,92 @@
+"""Draw the example tasks: `python examples/draw.py [FOLDER]`. The same seed gives the same pictures."""
+
+import math
+import random
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from PIL import Image, ImageDraw
+
+SIDE = 256
+SMOOTHING = 4
+COLOURS = {
+    "red": (220, 40, 40),
+    "green": (40, 160, 70),
+    "blue": (40, 90, 220),
+    "yellow": (245, 200, 30),
+    "purple": (140, 60, 190),
+}
+
+Figure = tuple[str, str]
+"""A colour and a shape."""
+
+
+def outline(shape: str) -> list[tuple[float, float]]:
+    """The corners of a shape that fits in the unit circle."""
+    corners, turn = {"circle": (90, 0.0), "triangle": (3, 0.0), "square": (4, 0.5), "star": (10, 0.0)}[shape]
+    radii = [0.42 if shape == "star" and corner % 2 else 0.85 if shape == "circle" else 1 for corner in range(corners)]
+    angles = [2 * math.pi * (corner + turn) / corners for corner in range(corners)]
+    return [(radius * math.sin(angle), -radius * math.cos(angle)) for radius, angle in zip(radii, angles, strict=True)]
+
+
+def draw(figures: Sequence[Figure], chance: random.Random) -> Image.Image:
+    """Each figure in a quarter of its own."""
+    side = SIDE * SMOOTHING
+    image = Image.new("RGB", (side, side), "white")
+    quarters = chance.sample([(x, y) for x in (0.27, 0.73) for y in (0.27, 0.73)], len(figures))
+    for (colour, shape), quarter in zip(figures, quarters, strict=True):
+        x, y = (centre + chance.uniform(-0.03, 0.03) for centre in quarter)
+        radius = chance.uniform(0.17, 0.21)
+        points = [((x + radius * dx) * side, (y + radius * dy) * side) for dx, dy in outline(shape)]
+        ImageDraw.Draw(image).polygon(points, fill=COLOURS[colour])
+    return image.reduce(SMOOTHING)
+
+
+def shapes(chance: random.Random) -> dict[str, list[list[Figure]]]:
+    """There is a star and no triangle. Colours mean nothing."""
+
+    def scenes(*kinds: str) -> list[list[Figure]]:
+        return [list(zip(chance.sample(list(COLOURS), len(kind.split())), kind.split(), strict=True)) for kind in kinds]
+
+    return {
+        "positive": scenes("star circle", "star square", "star", "star circle", "star square", "star circle square"),
+        "negative": scenes(
+            "star triangle", "star triangle", "star triangle circle", "circle square", "circle", "square triangle"
+        ),
+        "query/positive": scenes("star square", "star circle", "star"),
+        "query/negative": scenes("star triangle", "square circle", "triangle circle"),
+    }
+
+
+def shortcut(chance: random.Random) -> dict[str, list[list[Figure]]]:
+    """There is a star. In the support images every star, and nothing else, is red; in the queries it is the reverse."""
+    plain = [colour for colour in COLOURS if colour != "red"]
+
+    def scenes(count: int, stars: bool, red: bool) -> list[list[Figure]]:
+        drawn = []
+        for _ in range(count):
+            colours, kinds = chance.sample(plain, 2), chance.sample(["circle", "square", "triangle"], 2)
+            drawn.append([("red" if red else colours[0], "star" if stars else kinds[0]), (colours[1], kinds[1])])
+        return drawn
+
+    return {
+        "positive": scenes(6, stars=True, red=True),
+        "negative": scenes(6, stars=False, red=False),
+        "query/positive": scenes(3, stars=True, red=False),
+        "query/negative": scenes(3, stars=False, red=True),
+    }
+
+
+def main(root: Path, seed: int = 0) -> None:
+    for task in (shapes, shortcut):
+        chance = random.Random(seed)
+        for part, scenes in task(chance).items():
+            folder = root / task.__name__ / part
+            folder.mkdir(parents=True, exist_ok=True)
+            for number, figures in enumerate(scenes, 1):
+                draw(figures, chance).save(folder / f"{number}.png", optimize=True)
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent)

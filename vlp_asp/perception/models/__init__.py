@@ -1,0 +1,1 @@
+"""The ways to run a vision-language model, and the cache in front of them."""

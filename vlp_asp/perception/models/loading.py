@@ -1,0 +1,57 @@
+"""Loading a transformers model: quietly, on the right device, in the right precision."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from logging import CRITICAL
+from typing import Any
+
+import torch
+from transformers import AutoProcessor
+from transformers.utils import logging
+
+from vlp_asp.errors import PerceptionError, VlpError
+from vlp_asp.perception.models.source import Source, first_line
+
+
+def load(kind: Any, source: Source, device: str | None, trust_remote_code: bool = False) -> tuple[Any, Any]:
+    """The model, through an auto class of transformers, and its processor."""
+    with reported(f"{source.name}: cannot load the model"):
+        place = torch.device(device or torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        options = {"revision": source.commit, "trust_remote_code": trust_remote_code}
+        processor = AutoProcessor.from_pretrained(source.name, **options)
+        spread = place.type == "cuda" and place.index is None  # over all the GPUs, for a model that needs several
+        model = kind.from_pretrained(
+            source.name, dtype=precision(place), device_map="auto" if spread else place, **options
+        )
+    return model, processor
+
+
+def precision(device: torch.device) -> torch.dtype:
+    """bfloat16 where the hardware has it. Emulated, it is three times slower than float32."""
+    if device.type == "cpu":
+        abilities = torch.cpu.get_capabilities()
+        native = abilities.get("avx512_bf16") or abilities.get("amx_bf16")
+    else:
+        native = device.type != "cuda" or torch.cuda.is_bf16_supported(including_emulation=False)
+    return torch.bfloat16 if native else torch.float32
+
+
+@contextmanager
+def reported(failure: str) -> Iterator[None]:
+    """Silence the libraries, and turn whatever they raise into one message."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity(CRITICAL)
+    hook = logging.set_tqdm_hook(lambda bar, arguments, options: bar(*arguments, **options | {"disable": True}))
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except VlpError:
+        raise
+    except Exception as error:  # Models fail in every way: OSError, ValueError, KeyError, ImportError, out of memory.
+        if "trust_remote_code" in str(error):
+            raise PerceptionError(f"{failure}: it runs code of its own. Allow that with --trust-remote-code.") from None
+        raise PerceptionError(f"{failure}: {first_line(error)}") from error
+    finally:
+        logging.set_tqdm_hook(hook)
+        logging.set_verbosity(verbosity)

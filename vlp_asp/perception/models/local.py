@@ -1,0 +1,153 @@
+"""Any image-text model of transformers, run in batches through `generate`."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager
+from functools import cached_property
+from os.path import commonprefix
+from typing import Any
+
+import torch
+
+from vlp_asp.perception.models.constraint import Constraint
+from vlp_asp.perception.models.interface import Question, Quiz, Request, Usage
+from vlp_asp.perception.models.loading import reported
+from vlp_asp.perception.pictures import Picture
+from vlp_asp.perception.settings import DEFAULT_EFFORT, THINKING_TOKENS, PerceptionSettings
+
+THINK, END_THINK = "<think>", "</think>"
+
+Prompt = tuple[tuple[Picture, ...], str]
+"""Images, and the text of the chat so far."""
+
+
+class LocalModel:
+    def __init__(self, model: Any, processor: Any, settings: PerceptionSettings, usage: Usage) -> None:
+        self.model, self.processor, self.settings, self.usage = model, processor, settings, usage
+        self.tokenizer = processor.tokenizer
+        self.tokenizer.padding_side = "left"
+        self.tokenizer.pad_token = self.tokenizer.pad_token or self.tokenizer.eos_token
+        stops = model.generation_config.eos_token_id
+        self.stops = sorted({self.tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])} - {None})
+
+    def write(self, requests: Sequence[Request]) -> Iterator[str]:
+        for start in range(0, len(requests), self.settings.batch_size):
+            batch = requests[start : start + self.settings.batch_size]
+            with self._running():
+                chats = self._think([(ask.pictures, self._chat(len(ask.pictures), ask.prompt)) for ask in batch])
+                prompts = [
+                    (shown, continued(chat, ask.opening)) for (shown, chat), ask in zip(chats, batch, strict=True)
+                ]
+                answers = self._answer(self._encode(prompts), batch)
+            yield from answers
+
+    def weigh(self, quizzes: Sequence[Quiz]) -> Iterator[list[list[float]]]:
+        for picture, questions in quizzes:
+            weights = []
+            for start in range(0, len(questions), self.settings.batch_size):
+                batch = questions[start : start + self.settings.batch_size]
+                with self._running():
+                    texts, answers = zip(*map(self._pose, batch), strict=True)
+                    inputs = self._encode([((picture,), text) for text in texts])
+                    output = self._generate(inputs, 1, output_logits=True, return_dict_in_generate=True)
+                weights += [weights_of(*pair) for pair in zip(output.logits[0], answers, strict=True)]
+            yield weights
+
+    def _running(self) -> AbstractContextManager[None]:
+        return reported(f"{self.settings.model}: the model failed")
+
+    def _chat(self, images: int, prompt: str) -> str:
+        content = [*[{"type": "image"}] * images, {"type": "text", "text": prompt}]
+        options = {} if self.settings.effort is None else {"enable_thinking": self.settings.effort != "none"}
+        chat = [{"role": "user", "content": content}]
+        return str(self.processor.apply_chat_template(chat, add_generation_prompt=True, **options))
+
+    def _pose(self, question: Question) -> tuple[str, list[list[int]]]:
+        """The chat up to the token that tells the answers apart, and the tokens that stand for each answer."""
+        chat = self._chat(1, question.prompt)
+        if is_thinking(chat):
+            chat += f"\n{END_THINK}\n\n"
+        space = "" if chat[-1].isspace() else " "
+        spelt = [[self._tokens(space + word) for word in answer] for answer in question.answers]
+        # All answers may start alike, as with the space before a digit.
+        shared = commonprefix([tokens for answer in spelt for tokens in answer])  # noqa: RUF071
+        firsts = [sorted({tokens[len(shared)] for tokens in answer}) for answer in spelt]
+        return chat + self.tokenizer.decode(shared), firsts
+
+    def _tokens(self, text: str) -> list[int]:
+        return list(self.tokenizer.encode(text, add_special_tokens=False))
+
+    def _think(self, prompts: list[Prompt]) -> list[Prompt]:
+        """Let a thinking model think freely within its budget. Only the answer that follows is constrained."""
+        effort, chat = self.settings.effort, prompts[0][1]
+        if not is_thinking(chat):
+            if effort in (None, "none") or THINK not in self.tokenizer.get_added_vocab():
+                return prompts
+            prompts = [(pictures, f"{text}{THINK}\n") for pictures, text in prompts]
+        thoughts = [""] * len(prompts)
+        if budget := THINKING_TOKENS[effort or DEFAULT_EFFORT]:
+            before = self.usage.completion_tokens
+            thoughts = self._complete(self._encode(prompts), budget, stop_strings=END_THINK, tokenizer=self.tokenizer)
+            self.usage.thinking_tokens += self.usage.completion_tokens - before
+        return [
+            (pictures, f"{text}{thought.partition(END_THINK)[0].rstrip()}\n{END_THINK}\n\n")
+            for (pictures, text), thought in zip(prompts, thoughts, strict=True)
+        ]
+
+    def _encode(self, prompts: Sequence[Prompt]) -> dict[str, Any]:
+        images = [[picture.pixels() for picture in pictures] for pictures, _ in prompts]
+        texts = [text for _, text in prompts]
+        begun = bool(self.tokenizer.bos_token) and texts[0].startswith(self.tokenizer.bos_token)
+        inputs = self.processor(
+            text=texts,
+            images=images if any(images) else None,
+            padding=True,
+            add_special_tokens=not begun,
+            return_tensors="pt",
+        )
+        self.usage.images_encoded += sum(map(len, images))
+        self.usage.prompt_tokens += int(inputs["attention_mask"].sum())
+        return dict(inputs.to(self.model.device, self.model.dtype))
+
+    def _answer(self, inputs: dict[str, Any], requests: Sequence[Request]) -> list[str]:
+        schemas = [request.schema for request in requests]
+        constraints = [Constraint(self._guide, schemas)] if any(schemas) else []
+        return self._complete(inputs, max(request.limit for request in requests), logits_processor=constraints)
+
+    def _complete(self, inputs: dict[str, Any], limit: int, **options: Any) -> list[str]:
+        written = self._generate(inputs, limit, **options)[:, inputs["input_ids"].shape[1] :]
+        self.usage.completion_tokens += int((written != self.tokenizer.pad_token_id).sum())
+        return list(self.tokenizer.batch_decode(written, skip_special_tokens=True))
+
+    def _generate(self, inputs: dict[str, Any], limit: int, **options: Any) -> Any:
+        seed = self.settings.seed
+        with torch.inference_mode(), torch.random.fork_rng(enabled=seed is not None):
+            if seed is not None:
+                torch.manual_seed(seed)
+            return self.model.generate(
+                **inputs,
+                **options,
+                max_new_tokens=limit,
+                do_sample=seed is not None,
+                use_cache=True,
+                eos_token_id=self.stops,
+                pad_token_id=self.tokenizer.pad_token_id,
+            )
+
+    @cached_property
+    def _guide(self) -> Any:
+        from llguidance.hf import from_tokenizer
+
+        size = max(self.model.config.get_text_config().vocab_size, len(self.tokenizer))
+        return from_tokenizer(self.tokenizer, size, self.stops)
+
+
+def is_thinking(chat: str) -> bool:
+    return chat.rstrip().endswith(THINK)
+
+
+def continued(chat: str, opening: str) -> str:
+    return chat + opening if chat[-1].isspace() or not opening else f"{chat} {opening}"
+
+
+def weights_of(logits: torch.Tensor, answers: Sequence[Sequence[int]]) -> list[float]:
+    return [float(logits[list(tokens)].float().logsumexp(0)) for tokens in answers]

@@ -1,0 +1,64 @@
+"""Images as the models get them: named by their content, and of a size that every model accepts."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from hashlib import file_digest
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from vlp_asp.cache import Cache, key
+from vlp_asp.progress import track
+from vlp_asp.tasks.task import Example
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
+
+LONGEST_SIDE = 1024
+SHORTEST_SIDE = 32
+KEPT_DECODED = 64
+"""The first images of a call stay in memory once decoded. The others are decoded again when a model needs them."""
+
+
+@dataclass(frozen=True)
+class Picture:
+    """Two pictures are equal when their pixels are."""
+
+    digest: str
+    example: Example = field(compare=False)
+    decoded: "Image | None" = field(default=None, compare=False)
+
+    def pixels(self) -> "Image":
+        return self.decoded or _decode(self.example)
+
+
+def identify(examples: Sequence[Example], cache: Cache) -> list[Picture]:
+    """Read every image, so that an unreadable one is reported before any model is loaded."""
+    return [
+        _identify(example, cache, keep=index < KEPT_DECODED)
+        for index, example in enumerate(track(examples, "Reading images"))
+    ]
+
+
+def _identify(example: Example, cache: Cache, keep: bool) -> Picture:
+    """A file that was decoded before is known by its bytes, which takes a fraction of the time."""
+    names = []
+    if isinstance(example.image, Path):
+        with suppress(OSError), example.image.open("rb") as file:  # Example.open() reports the cause.
+            names.append(key("pixels", file_digest(file, "sha256").hexdigest()))
+    if known := cache.get(names):
+        return Picture(known[names[0]], example)
+
+    from vlp_asp.tasks.images import digest
+
+    image = _decode(example)
+    picture = Picture(digest(image), example, image if keep else None)
+    cache.put(dict.fromkeys(names, picture.digest))
+    return picture
+
+
+def _decode(example: Example) -> "Image":
+    image = example.open()
+    scale = min(1, LONGEST_SIDE / max(image.size))
+    width, height = (max(SHORTEST_SIDE, round(side * scale)) for side in image.size)
+    return image.resize((width, height), reducing_gap=2)

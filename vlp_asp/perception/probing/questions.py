@@ -1,0 +1,77 @@
+"""Questions about images, answered with confidences."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import accumulate
+from typing import NamedTuple
+
+from vlp_asp.perception.models.cached import CachedModel
+from vlp_asp.perception.models.interface import Question
+from vlp_asp.perception.pictures import Picture
+from vlp_asp.perception.probing.calibration import Calibration, Calibrations
+from vlp_asp.perception.prompting import Prompts
+from vlp_asp.progress import track
+
+YES_OR_NO = (("Yes", "yes"), ("No", "no"))
+NUMBERS = tuple((str(number),) for number in range(1, 8))
+"""One more than a program can name, so that "more than 6" can hold."""
+
+BLANKS = {
+    "has_object": ("object",),
+    "has_property": ("property",),
+    "has_action": ("action",),
+    "object_property": ("object", "property"),
+    "action_object": ("action", "object"),
+    "count": ("object",),
+    "ask": ("question",),
+}
+
+
+class Probe(NamedTuple):
+    """A prompt's name, and the words for its blanks."""
+
+    prompt: str
+    word: str
+    other: str = ""
+
+
+Answers = dict[Probe, tuple[int, ...]]
+"""The confidence of "yes"; for a count, that of at least two, at least three, and so on."""
+
+
+class Prober:
+    def __init__(self, model: CachedModel, prompts: Prompts, calibrations: Calibrations) -> None:
+        self.model, self.prompts, self.calibrations = model, prompts, calibrations
+
+    def survey(self, pictures: Sequence[Picture], probes: Sequence[Probe], doing: str) -> list[Answers]:
+        """Ask every picture the same probes."""
+        return [
+            answer for batch in self.batches(pictures, doing) for answer in self.answer(batch, [probes] * len(batch))
+        ]
+
+    def batches(self, pictures: Sequence[Picture], doing: str) -> Iterable[Sequence[Picture]]:
+        """A server takes several pictures at once. A local model's pass over one picture is large enough."""
+        size = self.model.settings.batch_size if self.model.settings.server else 1
+        return track([pictures[start : start + size] for start in range(0, len(pictures), size)], doing)
+
+    def answer(self, pictures: Sequence[Picture], probes: Sequence[Sequence[Probe]]) -> list[Answers]:
+        """Ask each picture its own probes."""
+        questions = {probe: self._question(probe) for probe in set().union(*probes)}
+        quizzes = [[questions[probe] for probe in asked] for asked in probes]
+        weighed = self.model.weigh(list(zip(pictures, quizzes, strict=True)))
+        return [
+            {probe: self._confidences(probe, weights[questions[probe]]) for probe in asked}
+            for asked, weights in zip(probes, weighed, strict=True)
+        ]
+
+    def _question(self, probe: Probe) -> Question:
+        text = self.prompts.fill(probe.prompt, **dict(zip(BLANKS[probe.prompt], probe[1:], strict=False)))
+        return Question(text, NUMBERS if probe.prompt == "count" else YES_OR_NO)
+
+    def _confidences(self, probe: Probe, weights: list[float]) -> tuple[int, ...]:
+        calibration = self.calibrations.get(probe.prompt, Calibration())
+        if probe.prompt != "count":
+            return (calibration.percent(weights[0] - weights[1]),)
+        shares = [math.exp(max(-50, weight - max(weights))) for weight in weights]
+        fewer = list(accumulate(shares))
+        return tuple(calibration.percent(math.log(sum(shares[k:]) / fewer[k - 1])) for k in range(1, len(shares)))

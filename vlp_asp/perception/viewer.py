@@ -1,0 +1,109 @@
+"""Perception by a vision-language model: it picks the strategy, and hands it pictures in place of examples."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, replace
+from functools import cached_property
+from typing import Any, Literal
+
+from vlp_asp.errors import PerceptionError
+from vlp_asp.perception.interface import Needs, Perception
+from vlp_asp.perception.listing.strategy import Listing
+from vlp_asp.perception.models.cached import CachedModel
+from vlp_asp.perception.pictures import Picture, identify
+from vlp_asp.perception.probing.calibration import MEASURED, Calibrations
+from vlp_asp.perception.probing.questions import Probe, Prober
+from vlp_asp.perception.probing.strategy import Probing
+from vlp_asp.perception.prompting import Prompts
+from vlp_asp.perception.record import Record
+from vlp_asp.perception.settings import PerceptionSettings
+from vlp_asp.scenes import Detail, Scene, SymbolCounts, Vocabulary
+from vlp_asp.tasks.task import Example
+
+LISTING_PARAMETERS = 6e9
+"""Smaller models tend to repeat the allowed words, whatever the image shows."""
+
+GROUNDING_IMAGES = 24
+"""Of each class. More would add time and few words."""
+
+
+def open_perception(settings: PerceptionSettings) -> Perception:
+    """A model is loaded, or a server contacted, only when an answer is not in the cache."""
+    return Viewer(settings, Prompts.read(settings.prompts), MEASURED.get(settings.model, {}))
+
+
+def restore_perception(record: object, settings: PerceptionSettings) -> Perception:
+    """See as the recorded perception did. `settings` say only where and how fast the model runs."""
+    known = Record.from_json(record)
+    if known.served and not settings.server:
+        raise PerceptionError(f"This rule was learnt with {known.model} on a server. Name it again with --server URL.")
+    same = {name: getattr(known, name) for name in ("model", "revision", "strategy", "seed", "effort")}
+    return Viewer(replace(settings, **same), Prompts(known.prompts), known.calibration)
+
+
+class Viewer:
+    supplies: frozenset[Detail] = frozenset({"counts", "properties"})
+
+    def __init__(self, settings: PerceptionSettings, prompts: Prompts, calibrations: Calibrations) -> None:
+        self._settings = settings
+        self._model = CachedModel(settings)
+        self._prober = Prober(self._model, prompts, calibrations)
+        self._listing = Listing(self._model, prompts)
+
+    def discover(self, support: Sequence[Example], counts: SymbolCounts) -> Vocabulary:
+        pictures, labels = self._sample(support)
+        return self._strategy.discover(pictures, labels, counts)
+
+    def extend(self, support: Sequence[Example], vocabulary: Vocabulary, wrong: Sequence[Example]) -> Vocabulary:
+        missed = self._identify(wrong)
+        pictures, labels = self._sample(support, first=missed)
+        return self._strategy.extend(pictures, labels, vocabulary, missed)
+
+    def describe(self, examples: Sequence[Example], vocabulary: Vocabulary, needs: Needs) -> list[Scene]:
+        pictures = self._identify(examples)
+        if not pictures or not any(needs.words):
+            return [Scene()] * len(pictures)
+        return self._strategy.describe(pictures, vocabulary, needs)
+
+    def ask(self, examples: Sequence[Example], questions: Sequence[str]) -> list[list[int]]:
+        probes = [Probe("ask", question) for question in questions]
+        answers = self._prober.survey(self._identify(examples), probes, "Asking about images")
+        return [[answer[probe][0] for probe in probes] for answer in answers]
+
+    def record(self) -> dict[str, Any]:
+        settings, source = self._settings, self._model.source
+        return Record(
+            source.name,
+            source.commit,
+            self._strategy_name,
+            bool(settings.server),
+            settings.seed,
+            settings.effort,
+            self._prober.prompts.custom,
+            self._prober.calibrations,
+        ).to_json()
+
+    def usage(self) -> dict[str, Any]:
+        return asdict(self._model.usage) | {"parsing": self._listing.parse_rates()}
+
+    @cached_property
+    def _strategy_name(self) -> Literal["probing", "listing"]:
+        if self._settings.strategy != "auto":
+            return self._settings.strategy
+        if self._settings.server:
+            return "listing"
+        small = self._settings.model in MEASURED or self._model.parameters() < LISTING_PARAMETERS
+        return "probing" if small else "listing"
+
+    @property
+    def _strategy(self) -> Probing | Listing:
+        return Probing(self._prober) if self._strategy_name == "probing" else self._listing
+
+    def _identify(self, examples: Sequence[Example]) -> list[Picture]:
+        return identify(examples, self._model.cache)
+
+    def _sample(self, support: Sequence[Example], first: Sequence[Picture] = ()) -> tuple[list[Picture], list[bool]]:
+        """The positive and then the negative images, in an order that owes nothing to their names."""
+        ordered = sorted(self._identify(support), key=lambda picture: (picture not in first, picture.digest))
+        sides = [[picture for picture in ordered if picture.example.label is label] for label in (True, False)]
+        pictures = [picture for side in sides for picture in side[:GROUNDING_IMAGES]]
+        return pictures, [bool(picture.example.label) for picture in pictures]
