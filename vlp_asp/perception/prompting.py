@@ -20,9 +20,7 @@ class Prompts:
             template, blanks = Template(text), self._templates[name].get_identifiers()
             if not template.is_valid() or not set(template.get_identifiers()) <= set(blanks):
                 allowed = ", ".join(f"${blank}" for blank in blanks) or "none"
-                raise PerceptionError(
-                    f"{place} has an unknown blank. Its blanks: {allowed}. Write $$ for a dollar sign."
-                )
+                raise PerceptionError(f"{place} has an unknown blank. Allowed: {allowed}. A dollar sign is $$.")
             self._templates[name] = template
 
     @classmethod

@@ -23,7 +23,7 @@ Calibrations = dict[str, Calibration]
 
 MEASURED: dict[str, Calibrations] = {
     DEFAULT_MODEL: {
-        "has_object": Calibration(0.8, 1.5),
+        "has_object": Calibration(1.3, 1.5),
         "has_property": Calibration(0.8, 1.5),
         "has_action": Calibration(0.8, 1.5),
         "object_property": Calibration(1.4, 2.5),

@@ -77,9 +77,7 @@ def _phrase(words: list[str], before: str, after: list[str]) -> Iterator[tuple[i
     if not words:
         return
     *modifiers, last = words
-    noun = (
-        "person" if last == "people" else _lemma(last, "NOUN") if _lemmas(last) else re.sub("(?<=[^isu])s$", "", last)
-    )
+    noun = _singular(last)
     listed = len(after) == 2 and after[0] in ("and", ",") and _is_content(after[1]) and _lemma(after[1], "ADJ")
     if _lemma(last, "ADJ") and (listed or not noun or (not modifiers and before not in DETERMINERS)):
         modifiers, noun = words, ""
@@ -88,6 +86,13 @@ def _phrase(words: list[str], before: str, after: list[str]) -> Iterator[tuple[i
         yield OBJECT, noun
         if modifiers and not _is_quality(modifiers[-1]) and _lemma(modifiers[-1], "NOUN"):
             yield OBJECT, f"{modifiers[-1]} {noun}"
+
+
+def _singular(word: str) -> str:
+    """Empty if the word is no noun. One that the dictionary lacks is taken for a noun."""
+    if word == "people":
+        return "person"
+    return _lemma(word, "NOUN") if _lemmas(word) else re.sub("(?<=[^isu])s$", "", word)
 
 
 def _is_content(token: str) -> bool:
