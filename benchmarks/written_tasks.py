@@ -124,7 +124,9 @@ def _clevr_scene(rng: random.Random, target: int) -> Scene:
     while True:
         things = [[rng.choice(words) for words in CLEVR_WORDS] for _ in range(rng.randint(3, 10))]
         for thing, wanted in zip(things, CLEVR_CLASSES[target], strict=False):
-            thing[:] = [min(wanted.intersection(words), default=old) for words, old in zip(CLEVR_WORDS, thing, strict=True)]
+            thing[:] = [
+                min(wanted.intersection(words), default=old) for words, old in zip(CLEVR_WORDS, thing, strict=True)
+            ]
         if sum(all(any(part <= set(thing) for thing in things) for part in rule) for rule in CLEVR_CLASSES) == 1:
             return Scene(tuple(Row(head, tuple(tags)) for head, *tags in things))
 

@@ -18,7 +18,7 @@
 #defined input/4.       % input(Operator, Case, Position, true or false): a line of its truth table
 #defined holds/1.       % holds(Case): that line gives true (from dsl.lp)
 #defined named/2.       % named(Operator, Name)
-#defined symbol/2.      % symbol(Type, Word)
+#defined word/1.        % word(Word): a symbol, or a member of an enumeration
 #defined priority/2.    % priority(errors or probability, Priority); the higher comes first
 #defined constrained/0. % there are constraints on uses/1, uses/2 or size/1
 
@@ -146,7 +146,7 @@ beats(Priority) :- bound(Priority, Penalty), bound(Priority - 1, _),
 % What users' constraints speak of: the names of primitives and symbols, as strings, and the number of tests.
 
 mentions(Term, Name) :- constrained, call(Term, Name, _).
-mentions(Term, Word) :- constrained, call(Term, _, Word), symbol(_, Word).
+mentions(Term, Word) :- constrained, call(Term, _, Word), word(Word).
 mentions(Term, Name) :- call(Term, _, Argument), mentions(Argument, Name).
 
 uses(Slot, Name) :- test(Slot, Test), mentions(Test, Name).

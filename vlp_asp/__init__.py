@@ -1,1 +1,65 @@
-"""Learn a readable rule from a few images."""
+"""Learn a readable rule from a few images.
+
+    solution = vlp_asp.solve(vlp_asp.load_task("task/"))
+    solution.rule.predict("more-images/")
+
+Names are imported on first use, so that importing one part of the package does not load the others.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from vlp_asp.api.classes import ClassSolutions as ClassSolutions
+    from vlp_asp.api.classes import RuleSet as RuleSet
+    from vlp_asp.api.classes import load_rule as load_rule
+    from vlp_asp.api.classes import solve_classes as solve_classes
+    from vlp_asp.api.collection import predict_collection as predict_collection
+    from vlp_asp.api.distributed import predict_on_ray as predict_on_ray
+    from vlp_asp.api.estimator import RuleClassifier as RuleClassifier
+    from vlp_asp.api.inputs import make_task as make_task
+    from vlp_asp.api.prediction import Prediction as Prediction
+    from vlp_asp.api.results import Solution as Solution
+    from vlp_asp.api.rule import Rule as Rule
+    from vlp_asp.api.run_folder import default_folder as default_folder
+    from vlp_asp.api.solving import check as check
+    from vlp_asp.api.solving import solve as solve
+    from vlp_asp.errors import VlpError as VlpError
+    from vlp_asp.perception.settings import PerceptionSettings as PerceptionSettings
+    from vlp_asp.scenes import Row as Row
+    from vlp_asp.scenes import Scene as Scene
+    from vlp_asp.scenes import Vocabulary as Vocabulary
+    from vlp_asp.tasks import Example as Example
+    from vlp_asp.tasks import Task as Task
+    from vlp_asp.tasks import load_task as load_task
+    from vlp_asp.tasks.folder import has_classes as has_classes
+
+_MODULES = {
+    "api.classes": ("ClassSolutions", "RuleSet", "load_rule", "solve_classes"),
+    "api.collection": ("predict_collection",),
+    "api.distributed": ("predict_on_ray",),
+    "api.estimator": ("RuleClassifier",),
+    "tasks.folder": ("has_classes",),
+    "api.inputs": ("make_task",),
+    "api.prediction": ("Prediction",),
+    "api.results": ("Solution",),
+    "api.rule": ("Rule",),
+    "api.run_folder": ("default_folder",),
+    "api.solving": ("check", "solve"),
+    "errors": ("VlpError",),
+    "perception.settings": ("PerceptionSettings",),
+    "scenes": ("Row", "Scene", "Vocabulary"),
+    "tasks": ("Example", "Task", "load_task"),
+}
+_HOMES = {name: module for module, names in _MODULES.items() for name in names}
+
+if not TYPE_CHECKING:
+    __all__ = sorted(_HOMES.keys() - {"RuleClassifier"})  # which needs an extra
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return sorted(_HOMES)

@@ -1,7 +1,7 @@
 """What was seen in an image: the plain data that passes from perception to synthesis."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -107,6 +107,9 @@ class Vocabulary(NamedTuple):
                 properties.update(row.tags)
             actions.update(row.head for row in scene.actions)
         return cls(tuple(sorted(objects)), tuple(sorted(properties)), tuple(sorted(actions)))
+
+    def only(self, words: Container[str]) -> "Vocabulary":
+        return Vocabulary(*(tuple(word for word in symbols if word in words) for symbols in self))
 
     def union(self, other: "Vocabulary") -> "Vocabulary":
         return Vocabulary(*(tuple(sorted({*ours, *theirs})) for ours, theirs in zip(self, other, strict=True)))

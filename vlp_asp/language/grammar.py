@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from vlp_asp.language.program import BOOL, IMAGE, SCENE, Call, Program
-from vlp_asp.scenes import Detail, SymbolCounts
+from vlp_asp.language.program import BOOL, IMAGE, SCENE, SYMBOL_TYPES, Call, Constant, Program, parts, quote
+from vlp_asp.scenes import Detail, SymbolCounts, Vocabulary
 
 DEEPEST = 12
 """The limit on a grammar's depth. The search's tree doubles with each level."""
@@ -82,6 +82,15 @@ class Grammar:
         dropped = set(names)
         return replace(self, primitives={name: kept for name, kept in self.primitives.items() if name not in dropped})
 
+    def declarations(self) -> list[str]:
+        """Its enumerations and primitives, as lines of a grammar file."""
+        lines = [f"{name} = {' | '.join(map(quote, members))}" for name, members in self.enumerations.items()]
+        for name, primitive in self.primitives.items():
+            texts = {"ask": primitive.question, "says": primitive.says}
+            options = "".join(f" {option} {quote(text)}" for option, text in texts.items() if text is not None)
+            lines.append(f"{name} : {primitive.signature}{options}")
+        return lines
+
     def tests(self, rule: Program) -> Iterator[Program]:
         """The leaves under the rule's operators, in reading order."""
         if isinstance(rule, Call) and self.primitives[rule.name].is_operator:
@@ -89,3 +98,10 @@ class Grammar:
                 yield from self.tests(argument)
         else:
             yield rule
+
+
+def vocabulary_of(program: Program, grammar: Grammar) -> Vocabulary:
+    """The words that a program needs seen. A kind is not seen, but follows from its members."""
+    kinds = {kind for _, kind in grammar.kinds}
+    used = {part for part in parts(program) if isinstance(part, Constant) and part.value not in kinds}
+    return Vocabulary(*(tuple(sorted(str(word) for of, word in used if of == type_)) for type_ in SYMBOL_TYPES))

@@ -1,6 +1,7 @@
 """Reading a grammar file."""
 
 import re
+from collections.abc import Collection
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -31,7 +32,20 @@ def load_grammar(name: str | Path) -> Grammar:
     if not Path(name).exists():
         hint = suggestion(str(name), _builtin_files()) or f" The built-in ones are {', '.join(_builtin_files())}."
         raise LanguageError(f"{name}: no such grammar file or built-in grammar.{hint}")
-    return _Reader(str(name)).finish(Path(name))
+    return _Reader(str(name)).read(Path(name)).finish()
+
+
+def stored_grammar(name: str, declarations: str, place: str, asp: str, python: Collection[str]) -> Grammar:
+    """A grammar from `Grammar.declarations`. It opens no file, so the primitives named in `python` have no code."""
+    source = Source(place, declarations + "\n")
+    reader = _Reader(name, asp, python)
+    reader.open_files.append((Path(), source))
+    for statement in source.parse("grammar_file").children:
+        assert isinstance(statement, Tree)
+        if statement.data not in ("primitive", "enumeration"):
+            raise LanguageError(f"{place}: a stored grammar only declares primitives and enumerations.")
+        getattr(reader, statement.data)(*statement.children)
+    return reader.finish()
 
 
 @cache
@@ -41,14 +55,15 @@ def _builtin_files() -> dict[str, Path]:
 
 @cache
 def _builtin_grammar(name: str) -> Grammar:
-    return _Reader(name).finish(_builtin_files()[name])
+    return _Reader(name).read(_builtin_files()[name]).finish()
 
 
 class _Reader:
     """Applies statements in order; an include applies the other file's there and then. A method is a statement."""
 
-    def __init__(self, name: str) -> None:
-        self.grammar = Grammar(name)
+    def __init__(self, name: str, asp: str = "", codeless: Collection[str] = ()) -> None:
+        self.grammar = Grammar(name, asp=asp)
+        self.codeless = codeless
         self.primitives: dict[str, Primitive] = {}
         self.declarations: dict[str, tuple[Source, Token]] = {}
         self.types: list[tuple[Source, Token]] = []
@@ -56,8 +71,16 @@ class _Reader:
         self.open_files: list[tuple[Path, Source]] = []
         self.includes = 0
 
-    def finish(self, path: Path) -> Grammar:
-        self._read(path)
+    def read(self, path: Path) -> "_Reader":
+        source = Source(str(path), read_text(path, LanguageError) + "\n")
+        self.open_files.append((path, source))
+        for statement in source.parse("grammar_file").children:
+            assert isinstance(statement, Tree)
+            getattr(self, statement.data)(*statement.children)
+        self.open_files.pop()
+        return self
+
+    def finish(self) -> Grammar:
         known = (*BUILTIN_TYPES, *self.grammar.enumerations)
         for source, token in self.types:
             if token not in known:
@@ -71,7 +94,7 @@ class _Reader:
         self.includes += 1
         if self.includes > MOST_INCLUDES:
             raise self._error(name, f"more than the limit of {MOST_INCLUDES} includes.")
-        self._read(path)
+        self.read(path)
 
     def without(self, *names: Token) -> None:
         for name in names:
@@ -157,6 +180,8 @@ class _Reader:
             raise source.error(token, f"'{name}' {problem}.")
         if primitive.kind == "ask":
             return primitive
+        if name in self.codeless:
+            return primitive._replace(kind="python")
         if functions:
             return primitive._replace(kind="python", function=functions[-1][0], code=functions[-1][1])
         if re.search(rf"\b(holds|value)\s*\(\s*{primitive.atom}\s*\(", self.grammar.asp):
@@ -177,14 +202,6 @@ class _Reader:
         if primitive.kind == "ask" and SCENE in primitive.arguments:
             return "asks about an image, so it cannot take a Scene"
         return None
-
-    def _read(self, path: Path) -> None:
-        source = Source(str(path), read_text(path, LanguageError) + "\n")
-        self.open_files.append((path, source))
-        for statement in source.parse("grammar_file").children:
-            assert isinstance(statement, Tree)
-            getattr(self, statement.data)(*statement.children)
-        self.open_files.pop()
 
     def _file(self, name: Token) -> Path:
         path = self.open_files[-1][0].parent / unquoted(name).replace("\\", "/")

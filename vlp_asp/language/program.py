@@ -13,6 +13,10 @@ LARGEST_INT = 1_000_000
 """An Int lies within this much of zero, so that clingo's 32-bit arithmetic cannot wrap."""
 
 
+def quote(text: str) -> str:
+    return '"' + re.sub(r'(["\\])', r"\\\1", text) + '"'
+
+
 class Constant(NamedTuple):
     """The image, a symbol, a number, a confidence in percent, or a member of an enumeration."""
 
@@ -24,7 +28,7 @@ class Constant(NamedTuple):
             return f"{self.value}%" if self.type == CONFIDENCE else str(self.value)
         if self.type == IMAGE or (re.fullmatch(r"[^\W\d][\w-]*", self.value) and self.value not in IMAGE_NAMES):
             return self.value
-        return '"' + re.sub(r'(["\\])', r"\\\1", self.value) + '"'
+        return quote(self.value)
 
 
 class Call(NamedTuple):
@@ -54,6 +58,11 @@ def mentions(program: Program) -> set[str]:
     """The names of its primitives and symbols: what `--require` and `--forbid` speak of."""
     names = (part.name if isinstance(part, Call) else part.value for part in parts(program) if part != IMG)
     return {name for name in names if isinstance(name, str)}
+
+
+def symbols(program: Program) -> set[str]:
+    """The objects, properties and actions that it speaks of."""
+    return {str(part.value) for part in parts(program) if isinstance(part, Constant) and part.type in SYMBOL_TYPES}
 
 
 def depth(program: Program) -> int:

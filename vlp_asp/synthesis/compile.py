@@ -42,7 +42,9 @@ def _facts(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator[s
     yield "%   object(Image, Row, Object, Confidence)   property(Image, Row, Property, Confidence)"
     yield "%   action(Image, Row, Action, Confidence)   participant(Image, Row, Object, Confidence)"
     yield "% stake(Image, Weight) is what a wrong answer on the image costs. Both classes weigh the same in all."
-    looking = [(_calls(request, table), request, table) for request, table in plugins.items() if request.primitive.looks]
+    looking = [
+        (_calls(request, table), request, table) for request, table in plugins.items() if request.primitive.looks
+    ]
     for index, (example, stake) in enumerate(zip(synthesis.meaning.examples, synthesis.stakes, strict=True)):
         image = index + 1
         yield f"\n% {printable(example.name)}"
@@ -85,7 +87,7 @@ def _grammar(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator
             yield from _productions(prior, type_, constant, f"constant({asp_name(type_)},", spelled(constant))
     yield "term(Type, Level, Constant, Cost) :- constant(Type, Level, Constant, Cost)."
     yield "member(Type, Constant) :- constant(Type, _, Constant, _)."
-    yield 'symbol(Type, Word) :- constant(Type, _, Word, _), Word >= "", Word < f(0).  % the strings among them'
+    yield 'word(Word) :- constant(_, _, Word, _), Word >= "", Word < f(0).  % the strings among them'
     yield "member(scene, Scene) :- term(scene, _, Scene, _)."
     yield "primitive(Name) :- production(_, Name, _).\nprimitive(Name) :- operator(_, Name, _)."
     yield "#defined production/3. #defined operator/3. #defined result/3. #defined holds/2. #defined value/2."
@@ -95,7 +97,9 @@ def _grammar(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator
         yield "\n% Values. result(Term, Image, Value) evaluates a term whose value depends on the image."
         for type_ in map(asp_name, types):
             yield f"result(Constant, Image, Constant) :- constant({type_}, _, Constant, _), image(Image)."
-        met = {value for request in synthesis.tabulation.meaning.known for domain in request.domains for value in domain}
+        met = {
+            value for request in synthesis.tabulation.meaning.known for domain in request.domains for value in domain
+        }
         if numbers := sorted(value.value for value in met if isinstance(value, Constant) and value.type == INT):
             yield f"member(int, ({';'.join(map(str, numbers))}))."
 
@@ -119,7 +123,7 @@ def _productions(prior: Prior, type_: str, label: Constant | str, opening: str, 
         first, *more = run
         if log_prob is not None:
             fact = f"{opening}{f'{first}..{more[-1]}' if more else first},{term},{cost(log_prob)})."
-            yield f"{fact:<60} % p = {exp(log_prob):.3g}"
+            yield f"{fact:<60} % p = {exp(log_prob):.6g}"
 
 
 def _rules(primitive: Primitive, computed: set[str]) -> Iterator[str]:
@@ -135,7 +139,9 @@ def _rules(primitive: Primitive, computed: set[str]) -> Iterator[str]:
         return
     varying = [name for name, type_ in typed.items() if type_ in computed]
     call = f"{primitive.atom}({', '.join(f'Value{name}' if name in varying else name for name in typed)})"
-    given = ", ".join([f"needed({term})", *([f"result({name}, Image, Value{name})" for name in varying] or ["image(Image)"])])
+    given = ", ".join(
+        [f"needed({term})", *([f"result({name}, Image, Value{name})" for name in varying] or ["image(Image)"])]
+    )
     meaning = f"{call}, Image" if primitive.looks else call
     if primitive.result == BOOL:
         yield f"true_of({term}, Image) :-\n    {given}, holds({meaning})."

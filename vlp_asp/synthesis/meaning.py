@@ -54,7 +54,9 @@ class Meaning:
         everywhere = np.zeros(len(self.examples), np.int32)
 
         def argument(program: Program, type_: str) -> tuple[Domain, Array]:
-            return as_argument(results[program], type_, self.grammar) if program in results else ((program,), everywhere)
+            return (
+                as_argument(results[program], type_, self.grammar) if program in results else ((program,), everywhere)
+            )
 
         for height in sorted(set(map(depth, calls))):
             layer = [call for call in calls if depth(call) == height]

@@ -1,11 +1,11 @@
 """What is minimised, and what a wrong answer costs on each image."""
 
-from collections.abc import Sequence
 from fractions import Fraction
 from typing import Literal, NamedTuple
 
 import numpy as np
 
+from vlp_asp.scenes import CERTAIN
 from vlp_asp.synthesis.table import Array
 from vlp_asp.synthesis.tabulate import SCALE
 
@@ -29,15 +29,13 @@ class Objective(NamedTuple):
         """A rule's score is this times the stakes that it loses, plus its cost."""
         return 2**30 if self.name == "accuracy" else 1
 
-    def stakes(self, labels: Sequence[bool], trust: Sequence[int] | None = None) -> Array:
+    def stakes(self, positive: Array, trust: Array) -> Array:
         """Each class weighs the same in all, and `trust`, in percent, scales an image within its class."""
-        positive = np.array(labels, bool)
         count, positives = len(positive), int(positive.sum())
         miss = Fraction(self.miss_cost).limit_denominator(1000)
         stakes = np.where(positive, (count - positives) * miss.numerator, positives * miss.denominator)
-        percent = np.full(count, 100) if trust is None else np.array(trust)
         if self.name == "mdl":
-            exact = stakes * (percent / 100) * (count / stakes.sum()) * self.price * SCALE
+            exact = stakes * (trust / CERTAIN) * (count / stakes.sum()) * self.price * SCALE
         else:
-            exact = stakes * percent // np.gcd.reduce(stakes * percent)
+            exact = stakes * trust // np.gcd.reduce(stakes * trust)
         return np.maximum(1, np.rint(exact * min(1.0, MOST_STAKE / exact.sum()))).astype(np.int64)

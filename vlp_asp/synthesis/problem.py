@@ -1,6 +1,6 @@
 """All that the search sees: tests, operators, and what a wrong value costs on each image."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -49,8 +49,8 @@ class Problem:
     """Of each test on each example."""
     ids: Array
     """The position of each test in the problem that this one was narrowed from."""
-    term: Callable[[int], Program]
-    """The test with an id."""
+    terms: Terms
+    """The tests, by id."""
     operators: tuple[Operator, ...]
     positive: Array
     negative: Array
@@ -67,7 +67,7 @@ class Problem:
         ids, images = np.arange(len(values)), np.arange(len(labels))
         weights = stakes * labels, stakes * ~labels
         costs = tests.costs[:, :levels]
-        return cls(costs, values, ids, tests.program, tuple(operators), *weights, images, error_unit)._merged()
+        return cls(costs, values, ids, tests, tuple(operators), *weights, images, error_unit)._merged()
 
     def narrowed(self, chosen: Array) -> "Problem":
         """With only these tests, so with fewer examples too."""
@@ -97,10 +97,8 @@ class Problem:
             return self
         costs = self.costs[:, :level]
         order = _by_cost(costs)
-        ids, places = self.ids[order], np.arange(len(order))
-        shallower = replace(
-            self, costs=costs[order], values=self.values[order], ids=places, term=lambda id_: self.term(int(ids[id_]))
-        )
+        terms, ids = self.terms.select(self.ids[order]), np.arange(len(order))
+        shallower = replace(self, costs=costs[order], values=self.values[order], ids=ids, terms=terms)
         return shallower.without_constant_level()
 
     @cached_property
@@ -158,6 +156,10 @@ class Problem:
             return np.asarray(self.operators[tree.operator].table[tuple(map(self.answers, tree.arguments))])
         return np.asarray(self.values[tree])
 
+    def predictions(self, tree: Tree) -> Array:
+        """For each image."""
+        return np.asarray(self.answers(tree)[self.example_of], bool)
+
     def cost(self, tree: Tree, level: int = 0) -> int:
         if level >= self.costs.shape[1]:
             return NEVER
@@ -173,7 +175,7 @@ class Problem:
     def program(self, tree: Tree) -> Program:
         """The arguments of a commutative operator are put in a fixed order, shortest first."""
         if not isinstance(tree, Node):
-            return self.term(int(self.ids[tree]))
+            return self.terms.program(int(self.ids[tree]))
         operator = self.operators[tree.operator]
         arguments = list(map(self.program, tree.arguments))
         if operator.table.ndim == 2 and operator.table[0, 1] == operator.table[1, 0]:

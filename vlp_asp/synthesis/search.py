@@ -9,7 +9,6 @@ from itertools import count
 import numpy as np
 
 from vlp_asp.errors import SearchError
-from vlp_asp.language.program import mentions
 from vlp_asp.synthesis.beam import Beam
 from vlp_asp.synthesis.climb import Climb
 from vlp_asp.synthesis.problem import Problem, leaves
@@ -44,8 +43,8 @@ class Search:
         self._refuted = int(problem.least[0]) + _RUNG
         self._sieves: dict[int, Sieve] = {}
 
-    def run(self, rounds: int | None = None) -> None:
-        """Until the best rule is proven, the time is up, or Ctrl-C."""
+    def run(self, rounds: int | None = None, *, prove: bool = True) -> None:
+        """Until the best rule is proven, the rounds or the time are up, or Ctrl-C."""
         climb = Climb(self.beam)
         try:
             for round_ in count() if rounds is None else range(rounds):
@@ -56,7 +55,8 @@ class Search:
                     self._try_promising_tests(round_)
                 if round_:
                     climb.run(_STEPS * effort)
-                self._prove(effort)
+                if prove:
+                    self._prove(effort)
                 if self.optimal or self._stopped:
                     return
         except KeyboardInterrupt:
@@ -137,18 +137,13 @@ class Search:
         return outcome
 
     def _try_promising_tests(self, round_: int) -> None:
-        """The beam cannot aim at what constraints demand. Clingo can, over good tests and a cheap one for each name."""
+        """The beam cannot aim at what constraints demand. Clingo can, over good tests and some for each name."""
         problem, size = self.problem, min(self.problem.most_tests, 2 + round_)
-        seen: dict[str, int] = {}
         chosen = {test for record in self.records.by_size.values() for test in leaves(record.tree)}
         chosen.update(test for tree in self.beam.tests(16 * 2**round_).trees for test in leaves(tree))
-        for test in range(len(problem.ids)):
-            for name in mentions(problem.program(test)):
-                seen[name] = seen.get(name, 0) + 1
-                if seen[name] <= 2**round_:
-                    chosen.add(test)
-            if self.clock.expired:
-                return
+        for name in self.solver.constrained_names:
+            named = self.beam.tests(4 * 2**round_, np.flatnonzero(problem.terms.naming(name)))
+            chosen.update(test for tree in named.trees for test in leaves(tree))
         bound = self.records.best and self.records.best.score
         self._solve(Sifted(np.array(sorted(chosen)), size, False, None), bound, _CONFLICTS * 3**round_ // 4, 1)
         if self.records.best is None:

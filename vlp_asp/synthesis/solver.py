@@ -1,5 +1,6 @@
 """Clingo's part: finding the best rule of a problem, and proving it."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
@@ -67,6 +68,9 @@ class Solver:
     def __init__(self, grammar: Grammar, constraints: str, clock: Clock) -> None:
         self.grammar, self.constraints, self.clock = grammar, constraints, clock
         self.interrupted = False
+        self.constrained_names = sorted(
+            {clingo.parse_term(text).string for text in re.findall(r'"(?:\\.|[^"\\])*"', constraints)}
+        )
 
     def solve(self, problem: Problem, limits: Limits, conflicts: int | None, threads: int = 1) -> Outcome:
         """Without a limit on `conflicts`, stops at the first rule."""

@@ -11,6 +11,7 @@ from threadpoolctl import ThreadpoolController
 from vlp_asp.errors import SearchError
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import Program
+from vlp_asp.scenes import CERTAIN
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.grounded import BATCH, ground_size
 from vlp_asp.synthesis.meaning import Meaning
@@ -38,6 +39,7 @@ class Synthesis:
     prior: Prior
     meaning: Meaning
     objective: Objective
+    trust: Array
     stakes: Array
     constraints: str
     images: Array
@@ -53,13 +55,20 @@ class Synthesis:
         return self.search.optimal and not self.cut
 
     def variant(
-        self, clock: Clock, *, tests: Terms | None = None, objective: Objective | None = None, stakes: Array | None = None
+        self, clock: Clock, objective: Objective, *, tests: Terms | None = None, keep: Array | None = None
     ) -> Search | None:
-        """A new search, not yet run, with fewer tests, another objective or other stakes. None if no test is left."""
-        stakes = self.stakes if stakes is None else stakes
+        """A new search, not yet run, over other tests or with some images left out. None if no test is left."""
+        labels = self.labels
+        kept = np.ones(len(labels), bool) if keep is None else keep
+        stakes = np.zeros(len(labels), np.int64)
+        stakes[kept] = objective.stakes(labels[kept], self.trust[self.images][kept])
         solver = Solver(self.prior.grammar, self.constraints, clock)
-        tests = tests or self.tabulation.tests
-        return _search(self.tabulation, tests, stakes[self.images], objective or self.objective, solver, 1)
+        return _search(self.tabulation, tests or self.tabulation.tests, stakes, objective, solver, 1)
+
+    @property
+    def labels(self) -> Array:
+        """Of the images that the search saw."""
+        return _labels(self.tabulation.meaning)
 
 
 def synthesize(
@@ -80,7 +89,8 @@ def synthesize(
             f"{prior.grammar.depth} with the symbols and primitives that are left."
         )
     examples = meaning.examples
-    stakes = objective.stakes([bool(example.label) for example in examples], trust)
+    percents = np.full(len(examples), CERTAIN) if trust is None else np.array(trust)
+    stakes = objective.stakes(_labels(meaning), percents)
     images = _readable_in_time(meaning, prior, clock)
     cut = None
     seen = meaning
@@ -103,7 +113,8 @@ def synthesize(
             raise KeyboardInterrupt
         raise SearchError("No rule that meets the constraints was found within the time limit. Raise --time-limit.")
     rule = search.problem.program(search.records.best.tree)
-    return Synthesis(rule, prior, meaning, objective, stakes, constraints, images, tabulation, search, cut, clock.elapsed)
+    given = prior, meaning, objective, percents, stakes, constraints
+    return Synthesis(rule, *given, images, tabulation, search, cut, clock.elapsed)
 
 
 def limited_threads(threads: int) -> "AbstractContextManager[object]":
@@ -113,6 +124,10 @@ def limited_threads(threads: int) -> "AbstractContextManager[object]":
 @cache
 def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
+
+
+def _labels(meaning: Meaning) -> Array:
+    return np.array([bool(example.label) for example in meaning.examples])
 
 
 def _search(
@@ -129,7 +144,7 @@ def _search(
     tests = tests.cheapest() if reduce else tests
     if not len(tests.row):
         return None
-    labels = np.array([bool(example.label) for example in tabulation.meaning.examples])
+    labels = _labels(tabulation.meaning)
     if len(tests.row) * len(labels) > MOST_CELLS:
         tests = tests.select(np.argsort(tests.costs.min(axis=1), kind="stable")[: MOST_CELLS // len(labels)])
         tabulation.complete = False
@@ -143,7 +158,7 @@ def _readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
     sizes = np.array([ground_size(example.scene) for example in examples])
     if sizes.sum() <= 4 * _PROBE:
         return np.arange(len(examples))
-    labels = np.array([bool(example.label) for example in examples])
+    labels = _labels(meaning)
     share = np.where(labels, (np.cumsum(labels) - 1) / labels.sum(), (np.cumsum(~labels) - 1) / (~labels).sum())
     order = np.argsort(share, kind="stable")
     total = np.cumsum(sizes[order])

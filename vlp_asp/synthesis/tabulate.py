@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate, product
 from math import prod
@@ -12,7 +12,7 @@ import numpy as np
 from vlp_asp.errors import SearchError
 from vlp_asp.language.grammar import Primitive
 from vlp_asp.language.prior import Prior
-from vlp_asp.language.program import BOOL, SCENE, Call, Constant, Program
+from vlp_asp.language.program import BOOL, SCENE, Call, Constant, Program, mentions
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.facts import BOOLEANS
 from vlp_asp.synthesis.meaning import Meaning
@@ -42,9 +42,17 @@ class Terms:
     values: Array
     """One column an image. Bool results are packed into bits."""
     program: Callable[[int], Program]
+    naming: Callable[[str], Array]
+    """Which of the terms mention a symbol or a primitive."""
 
     def select(self, chosen: Array) -> "Terms":
-        return Terms(self.costs[chosen], self.row[chosen], self.values, lambda index: self.program(int(chosen[index])))
+        return Terms(
+            self.costs[chosen],
+            self.row[chosen],
+            self.values,
+            lambda index: self.program(int(chosen[index])),
+            lambda name: self.naming(name)[chosen],
+        )
 
     def cheapest(self) -> "Terms":
         """At each level, only the first of the cheapest terms with the same results. No optimum needs another."""
@@ -56,7 +64,7 @@ class Terms:
             np.minimum.at(best, self.row[usable], self.costs[usable, level] * np.int64(count) + usable)
             winners = best[best < NEVER * count] % count
             costs[winners, level] = self.costs[winners, level]
-        return Terms(costs, self.row, self.values, self.program).select(np.flatnonzero(costs.min(axis=1) < NEVER))
+        return replace(self, costs=costs).select(np.flatnonzero(costs.min(axis=1) < NEVER))
 
 
 @dataclass(frozen=True)
@@ -141,12 +149,16 @@ class Tabulation:
             group = bisect_right(starts, index) - 1
             return groups[group].program(index - starts[group])
 
+        @cache
+        def naming(name: str) -> Array:
+            return np.concatenate([group.naming(name) for group in groups])
+
         costs = np.concatenate([group.costs for group in groups])
         if type_ not in self.computed:
-            return Terms(costs, np.arange(len(costs)), np.empty(0), program)
+            return Terms(costs, np.arange(len(costs)), np.empty(0), program, naming)
         seen: dict[bytes, int] = {}
         row = np.concatenate([distinct(group.values, seen)[group.row] for group in groups])
-        terms = Terms(costs, row, _stacked(seen, type_), program)
+        terms = Terms(costs, row, _stacked(seen, type_), program, naming)
         return terms.cheapest() if self.merge and type_ != BOOL else terms
 
     def _labels(self, type_: str, level: int) -> list[Constant | str]:
@@ -156,7 +168,11 @@ class Tabulation:
         costs = np.array([self._costs(type_, constant) for constant in constants])
         results = [as_result(constant, self.grammar) for constant in constants if type_ in self.computed]
         values = np.repeat(np.array(results, np.int32)[:, None], self.images, axis=1)
-        return Terms(costs, np.arange(len(constants)), values, constants.__getitem__)
+
+        def naming(name: str) -> Array:
+            return np.array([name in mentions(constant) for constant in constants])
+
+        return Terms(costs, np.arange(len(constants)), values, constants.__getitem__, naming)
 
     def _as_argument(self, type_: str, level: int) -> tuple[Terms, Domain, Array]:
         """The terms, the values that they take, and each term's position among those on each image."""
@@ -188,11 +204,17 @@ class Tabulation:
             chosen = zip(arguments, np.unravel_index(index, shape), strict=True)
             return Call(primitive.name, tuple(terms.program(int(i)) for (terms, _, _), i in chosen))
 
+        def naming(name: str) -> Array:
+            named = np.array(name == primitive.name)
+            for terms, _, _ in arguments:
+                named = named[..., None] | terms.naming(name)
+            return named.ravel()
+
         if primitive.result == SCENE:
-            return Terms(costs, np.arange(len(costs)), np.empty(0), program)
+            return Terms(costs, np.arange(len(costs)), np.empty(0), program, naming)
         (table,) = self.meaning.tables([self._request(primitive, level)], self.clock)
         if self.computed.isdisjoint(primitive.arguments):
-            return Terms(costs, table.index.ravel(), self._stored(table.rows, primitive), program)
+            return Terms(costs, table.index.ravel(), self._stored(table.rows, primitive), program, naming)
 
         step = max(1, _BLOCK // self.images)
         order = np.arange(len(costs)) if len(costs) <= step else np.argsort(costs.min(axis=1), kind="stable")
@@ -207,7 +229,7 @@ class Tabulation:
             chosen = zip(arguments, np.unravel_index(block, shape), strict=True)
             results = table.apply([positions[i] for (_, _, positions), i in chosen])
             row[block] = distinct(self._stored(results, primitive), seen)
-        return Terms(costs, row, _stacked(seen, primitive.result), program)
+        return Terms(costs, row, _stacked(seen, primitive.result), program, naming)
 
     def _stored(self, results: Array, primitive: Primitive) -> Array:
         results = np.broadcast_to(results, (len(results), self.images))

@@ -1,5 +1,6 @@
 """A task and its examples."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -23,6 +24,11 @@ class Example:
     image: "Path | Image | None" = None
     label: bool | None = None
     scene: Scene | None = None
+
+    @property
+    def file(self) -> Path | None:
+        """The image's file, if it has one that exists."""
+        return self.image if isinstance(self.image, Path) and os.access(self.image, os.F_OK) else None
 
     def open(self) -> "Image":
         """The pixels, upright and in RGB."""

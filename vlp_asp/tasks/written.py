@@ -30,7 +30,7 @@ def _rows(rows: Any, source: str) -> tuple[Row, ...]:
     if rows is None:
         return ()
     if not isinstance(rows, list):
-        raise TaskError(f"'{source}' must be a list of rows, such as [[\"candle\", \"lit\"]], not {shown(rows)}.")
+        raise TaskError(f'\'{source}\' must be a list of rows, such as [["candle", "lit"]], not {shown(rows)}.')
     if len(rows) > MOST_ROWS:
         raise TaskError(f"more than the limit of {MOST_ROWS:,} {source} in one scene.")
     return tuple([_row(row, source) for row in rows])

@@ -1,0 +1,3 @@
+from vlp_asp.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""The public operations, each put together from the parts. Import them from `vlp_asp`."""

@@ -1,0 +1,85 @@
+"""`solve RUN`: the best rule of a run whose `.lp` files the user has edited."""
+
+from dataclasses import replace
+from pathlib import Path
+from time import perf_counter
+
+from vlp_asp.api.eyes import Eyes, settings_of
+from vlp_asp.api.options import Options
+from vlp_asp.api.prediction import Prediction
+from vlp_asp.api.results import Proof, Solution
+from vlp_asp.api.rule import Rule
+from vlp_asp.api.rule_file import RULE_FILE, codeless, read_rule
+from vlp_asp.api.run_folder import OWN_FILES, REPORT_FILE, RunFolder, result_files
+from vlp_asp.api.session import SCENES_FILE
+from vlp_asp.asp import encoding, read_asp
+from vlp_asp.errors import VlpError
+from vlp_asp.language.grammar import vocabulary_of
+from vlp_asp.synthesis.compile import PRESOLVE
+from vlp_asp.synthesis.edited import solve_files
+from vlp_asp.tasks import Example, Task
+from vlp_asp.tasks.manifest import read_manifest
+
+_FIXED_BY_THE_FILES = ("symbols", "prior", "forbid", "require", "constraints", "objective", "price", "miss_cost", "top")
+
+
+def solve_edited(run: Path, options: Options) -> Solution:
+    for name in _FIXED_BY_THE_FILES:
+        if (getattr(options, name) or None) != (getattr(Options(), name) or None):
+            raise VlpError(
+                f"{run}: a run is solved as its .lp files say, so --{name.replace('_', '-')} cannot apply. "
+                f"Edit the files, or solve {run / SCENES_FILE}."
+            )
+    folder = RunFolder(Path(options.out)) if options.out is not None else None
+    in_place = folder is not None and folder.path.resolve() == run.resolve()
+    replaced = (RULE_FILE, REPORT_FILE) if in_place else OWN_FILES
+    files = sorted(file for file in run.glob("*.lp") if file.name != PRESOLVE and not file.name.startswith("."))
+    replaced += () if in_place else tuple(file.name for file in files)
+    if folder:
+        folder.check_writable(replaced)
+
+    stored = read_rule(run, None if options.grammar == Options().grammar else options.grammar, runnable=False)
+    texts = {file.name: read_asp(file) for file in files}
+    dsl = texts.get("dsl.lp", "")
+    grammar = replace(
+        stored.grammar,
+        dsl=None if dsl.strip() == encoding("dsl.lp").strip() else dsl,
+        asp=texts.get("primitives.lp", ""),
+    )
+    declared = {name: primitive._replace(function=None) for name, primitive in grammar.primitives.items()}
+    start = perf_counter()
+    edited = solve_files(files, replace(grammar, primitives=declared), options.time_limit)
+    seconds = perf_counter() - start
+
+    listed = list(read_manifest(run / SCENES_FILE, need_labels=True)) if (run / SCENES_FILE).exists() else []
+    known = dict(enumerate((example for example, is_query in listed if not is_query), start=1))
+    support = []
+    for seen in edited.images:
+        example = replace(known.get(seen.number) or Example(f"image {seen.number}"), label=seen.label, scene=seen.scene)
+        support.append(Prediction(example, seen.answer, seen.tests, None))
+    query = [example for example, is_query in listed if is_query]
+    notes = []
+    if query and (name := codeless(edited.rule, grammar)):
+        query, notes = [], [f"The queries are not scored: '{name}' runs only with --grammar {grammar.name}."]
+    vocabulary = stored.vocabulary.union(vocabulary_of(edited.rule, grammar))
+    rule = Rule(edited.rule, grammar, vocabulary, Eyes(settings_of(options.model), stored.model))
+    solution = Solution(
+        task=Task(run.resolve().name, tuple(prediction.example for prediction in support), tuple(query), run),
+        rule=rule,
+        log_prob=edited.log_prob,
+        support_predictions=support,
+        query_predictions=rule.apply(query),
+        seconds={"perception": rule.eyes.seconds, "search": seconds},
+        notes=notes,
+        objective=edited.objective,
+        proof=Proof(optimal=True) if edited.optimal else Proof(stopped="the search was stopped before its end"),
+        folder=folder and folder.path,
+    )
+    if folder:
+        results = result_files(solution, options.command)
+        if in_place:
+            stale = () if folder.foreign((PRESOLVE,)) or not folder.foreign(tuple(texts)) else (PRESOLVE,)
+            folder.write({name: results[name] for name in replaced}, replaced + stale)
+        else:
+            folder.write(texts | results, replaced)
+    return solution

@@ -1,0 +1,75 @@
+"""How a user narrows the search: --symbols, --forbid, --require and --constraints."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from vlp_asp.asp import quoted
+from vlp_asp.errors import LanguageError, suggestion
+from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.prior import Prior
+from vlp_asp.language.program import IMAGE, SYMBOL_TYPES, Constant
+from vlp_asp.scenes import LONGEST_WORD, Vocabulary, is_word
+
+
+def given_symbols(symbols: Iterable[str] | Vocabulary) -> Vocabulary:
+    """From words such as `dog`, `property:red` and `action:ride`. A bare word is an object."""
+    if isinstance(symbols, Vocabulary):
+        return Vocabulary().union(symbols)
+    words: dict[str, list[str]] = {type_.lower(): [] for type_ in SYMBOL_TYPES}
+    for symbol in symbols:
+        type_, colon, word = (part.strip() for part in symbol.partition(":"))
+        if not colon:
+            type_, word = "object", type_
+        if type_ not in words or not is_word(word):
+            raise LanguageError(
+                f"--symbols: {symbol!r:.80} is not WORD, property:WORD or action:WORD, with a word of 1 to "
+                f"{LONGEST_WORD} characters."
+            )
+        words[type_].append(word)
+    return Vocabulary().union(Vocabulary(*map(tuple, words.values())))
+
+
+class Steering:
+    def __init__(self, grammar: Grammar, forbid: Iterable[str], require: Iterable[str], file: Path | None) -> None:
+        self.forbid, self.require = frozenset(forbid), frozenset(require)
+        if both := self.forbid & self.require:
+            raise LanguageError(f"'{min(both)}' is both required and forbidden, so the constraints admit no rule.")
+        self.grammar, self.file = grammar, file
+        self._text, self._names = "", frozenset[str]()
+        if file:
+            from vlp_asp.api.constraints import read_constraints
+
+            self._text, kinds, self._names = read_constraints(file)
+            self.grammar = replace(grammar, kinds=kinds)
+
+    def check(self, vocabulary: Vocabulary, *, final: bool) -> list[str]:
+        """Notes on names that mean nothing here. With a `final` vocabulary, forbidding such a name is a mistake."""
+        grammar = self.grammar
+        known = {
+            *grammar.primitives,
+            *(word for words in (*vocabulary, *grammar.enumerations.values()) for word in words),
+        }
+        known |= {kind for word, kind in grammar.kinds if word in known}
+
+        def unknown(option: str, name: str) -> str:
+            return f"{option}: '{name}' is no symbol or primitive of this task.{suggestion(name, known)}"
+
+        for name in sorted(self.require - known):
+            raise LanguageError(unknown("--require", name) + " Add a word with --symbols.")
+        notes = [unknown("--forbid", name) for name in sorted(self.forbid - known)]
+        if notes and final:
+            raise LanguageError(notes[0])
+        empty = {kind for _, kind in grammar.kinds} - known
+        return notes + [unknown(str(self.file), name) for name in sorted(self._names - known | empty)]
+
+    def constraints(self, prior: Prior) -> str:
+        """The ASP that a rule must satisfy; empty if any rule will do."""
+        lines = [f":- not uses({quoted(name)})." for name in sorted(self.require)]
+        if self._text:
+            lines.append(self._text)
+        if "symbol(" in self._text:
+            labels = {label for choices in prior.productions.values() for label in choices}
+            words = sorted(label for label in labels if isinstance(label, Constant) and isinstance(label.value, str))
+            lines += [f"symbol({quoted(t.lower())},{quoted(str(word))})." for t, word in words if t != IMAGE]
+        return "\n".join(lines)

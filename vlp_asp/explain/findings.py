@@ -1,0 +1,65 @@
+"""What the analysis of a rule reports."""
+
+from typing import NamedTuple
+
+from vlp_asp.language.english import english
+from vlp_asp.language.program import Program
+from vlp_asp.synthesis.problem import Problem, Scored
+from vlp_asp.synthesis.synthesize import Synthesis
+
+
+class Alternative(NamedTuple):
+    """Another rule for the same task."""
+
+    program: str
+    english: str
+    tests: int
+    errors: int
+    """On the support images that the search saw."""
+    log_prob: float
+
+    @classmethod
+    def of(cls, rule: Program, errors: int, synthesis: Synthesis) -> "Alternative":
+        grammar = synthesis.prior.grammar
+        size = len(list(grammar.tests(rule)))
+        return cls(str(rule), english(rule, grammar), size, errors, synthesis.prior.log_prob(rule))
+
+
+def alternative(found: Scored, problem: Problem, synthesis: Synthesis) -> Alternative:
+    return Alternative.of(problem.program(found.tree), errors(found, problem, synthesis), synthesis)
+
+
+def errors(found: Scored, problem: Problem, synthesis: Synthesis) -> int:
+    return int((problem.predictions(found.tree) != synthesis.labels).sum())
+
+
+class Suspect(NamedTuple):
+    """An image whose label, or whose facts, may be wrong."""
+
+    image: str
+    label: bool
+    without_it: str
+    """The best rule found when it is left out."""
+
+
+class Validation(NamedTuple):
+    balanced_accuracy: float
+    low: float
+    high: float
+    """Of the 95% interval."""
+    folds: int
+
+
+class Analysis(NamedTuple):
+    tradeoff: tuple[Alternative, ...] = ()
+    """The best rule found of each length, as long as more tests mean a better fit."""
+    mdl_choice: Alternative | None = None
+    top: tuple[Alternative, ...] = ()
+    rivals: tuple[Alternative, ...] = ()
+    """Rules about other things that fit as well."""
+    label_next: tuple[str, ...] = ()
+    suspects: tuple[Suspect, ...] = ()
+    in_both_classes: tuple[tuple[str, ...], ...] = ()
+    look_alike: tuple[tuple[str, ...], ...] = ()
+    """Groups of positive and negative images that no test tells apart."""
+    cross_validation: Validation | None = None

@@ -1,0 +1,122 @@
+"""A solution as one page of HTML that needs nothing else."""
+
+from base64 import b64encode
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+
+from vlp_asp.errors import TaskError
+from vlp_asp.explain.remarks import CONFUSION_COLUMNS, confusion_rows, probability, remarks
+from vlp_asp.language.english import english
+from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.program import Call, Program
+from vlp_asp.scenes import CERTAIN, LIKELY, Row
+from vlp_asp.tasks.task import Example
+from vlp_asp.text import printable
+
+if TYPE_CHECKING:
+    from vlp_asp.api.prediction import Prediction
+    from vlp_asp.api.results import Solution
+
+MOST_IMAGES = 2_000
+_MOST_IN_A_NOTEBOOK = 12
+_THUMBNAIL = 240
+
+
+class Branch(NamedTuple):
+    text: str
+    test: int | None = None
+    below: tuple["Branch", ...] = ()
+
+
+class Card(NamedTuple):
+    answer: "Prediction"
+    split: str
+    wrong: bool
+    picture: str | None
+    facts: list[tuple[str, str]]
+    """What holds, with how often, and then what the model doubted."""
+
+
+def report_html(solution: "Solution", command: str | None, most_images: int = MOST_IMAGES) -> str:
+    rule = solution.rule
+    tests = list(dict.fromkeys(rule.grammar.tests(rule.term)))
+    answers = [(answer, "support") for answer in solution.support_predictions]
+    answers += [(answer, "query") for answer in solution.query_predictions]
+    answers.sort(key=lambda pair: not _is_wrong(pair[0]))
+    cards = [
+        Card(answer, split, _is_wrong(answer), _picture(answer.example), _facts(answer.example))
+        for answer, split in answers[:most_images]
+    ]
+    template = _environment().get_template("report.html")
+    return template.render(
+        solution=solution,
+        probability=probability(solution.log_prob),
+        tree=_branch(rule.term, rule.grammar, tests),
+        tests=[english(test, rule.grammar) for test in tests],
+        columns=CONFUSION_COLUMNS,
+        rows=confusion_rows(solution),
+        remarks=remarks(solution),
+        command=command,
+        cards=cards,
+        total=len(answers),
+    )
+
+
+def notebook_html(solution: "Solution") -> str:
+    """In a frame, so that its styles and the notebook's leave each other alone."""
+    frame = '<iframe srcdoc="{{ page }}" sandbox="allow-scripts" style="width:100%;height:40em;border:0"></iframe>'
+    return Environment(autoescape=True).from_string(frame).render(page=report_html(solution, None, _MOST_IN_A_NOTEBOOK))
+
+
+def rule_html(rule: Program, grammar: Grammar) -> str:
+    template = _environment().from_string("<p><b>{{ english }}</b><br><code>{{ rule }}</code></p>")
+    return template.render(english=english(rule, grammar), rule=str(rule))
+
+
+@cache
+def _environment() -> Environment:
+    def visible(value: Any) -> Any:
+        return printable(value) if type(value) is str else value
+
+    loader = FileSystemLoader(Path(__file__).with_name("templates"))
+    return Environment(loader=loader, autoescape=True, undefined=StrictUndefined, finalize=visible, optimized=False)
+
+
+def _is_wrong(answer: "Prediction") -> bool:
+    return answer.example.label not in (None, answer.prediction)
+
+
+def _branch(rule: Program, grammar: Grammar, tests: list[Program]) -> Branch:
+    if rule in tests or not isinstance(rule, Call):
+        return Branch(english(rule, grammar), tests.index(rule))
+    return Branch(rule.name, None, tuple(_branch(argument, grammar, tests) for argument in rule.arguments))
+
+
+def _picture(example: Example) -> str | None:
+    source = example.file if isinstance(example.image, Path) else example.image
+    if source is None:
+        return None
+    from vlp_asp.tasks.images import thumbnail
+
+    try:
+        return b64encode(thumbnail(source, _THUMBNAIL)).decode()
+    except TaskError:  # only under a written scene, whose image is optional
+        return None
+
+
+def _facts(example: Example) -> list[tuple[str, str]]:
+    rows = example.scene.objects + example.scene.actions if example.scene else ()
+    counts: dict[tuple[str, str], int] = {}
+    for row in rows:
+        fact = _row_text(row), "doubted" if row.confidences and row.confidences[0] < LIKELY else "seen"
+        counts[fact] = counts.get(fact, 0) + 1
+    facts = [(f"{count} x {text}" if count > 1 else text, kind) for (text, kind), count in counts.items()]
+    return sorted(facts, key=lambda fact: fact[1] == "doubted")
+
+
+def _row_text(row: Row) -> str:
+    head, *tags = (word if sure == CERTAIN else f"{word} {sure}%" for word, sure in row.weighed())
+    return f"{head} ({', '.join(tags)})" if tags else head
