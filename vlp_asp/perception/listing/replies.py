@@ -20,6 +20,9 @@ _TOKEN = re.compile(r"""[][{}:,]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|["']|[^][{}
 class Unreadable(PerceptionError):
     """The reply holds no list of the kind that was asked for."""
 
+    def __init__(self, cause: str, reply: str) -> None:
+        super().__init__(f"{cause}: {reply[:200]!r}")
+
 
 class Reading(NamedTuple, Generic[Item]):
     items: list[Item]
@@ -31,7 +34,7 @@ def read_words(reply: str) -> Reading[str]:
     names = [_flatten(entry)[:1] for entry in entries]
     words = [word for name in names for word in map(_normal, name) if 0 < len(word) <= LONGEST_WORD]
     if entries and not words:
-        raise Unreadable("its list holds no words")
+        raise Unreadable("its list holds no words", reply)
     return Reading(list(dict.fromkeys(words)), repaired or words != entries)
 
 
@@ -43,7 +46,7 @@ def read_rows(reply: str, heads: Collection[str], tags: Collection[str]) -> Read
     for entry in entries:
         head, *rest = _flatten(entry) or [""]
         if not _normal(head):
-            raise Unreadable("an entry of its list has no name")
+            raise Unreadable("an entry of its list has no name", reply)
         own = tuple(dict.fromkeys(known_tags[tag] for tag in map(_normal, rest) if tag in known_tags))
         if _normal(head) in known_heads:
             rows.append(Row(known_heads[_normal(head)], own))
@@ -55,40 +58,40 @@ def _entries(reply: str) -> Reading[Any]:
     """The entries of the reply's list, which may be the first list in a JSON object."""
     with suppress(ValueError, RecursionError):
         value = json.loads(reply)
+        if isinstance(value, dict) and "name" in value:
+            return Reading([value], True)
         lists = [item for item in (value.values() if isinstance(value, dict) else [value]) if isinstance(item, list)]
-        if lists and not (isinstance(value, dict) and "name" in value):
+        if lists:
             return Reading(lists[0], False)
     fenced = re.search(r"```\w*\s*([^`]*\[[^`]*)", reply)
     _, bracket, rest = (fenced[1] if fenced else reply).partition("[")
     entries, closed = _loose(iter(_TOKEN.findall(rest)), "]", 0)
     if not bracket or not (entries or closed):
-        raise Unreadable("it holds no list")
+        raise Unreadable("it holds no list", reply)
     return Reading(entries, True)
 
 
 def _loose(tokens: Iterator[str], closer: str, depth: int) -> tuple[Any, bool]:
     """A list or an object in JSON's or Python's spelling or without quotes, and whether it ended before the text."""
-    if depth > DEEPEST:
-        raise Unreadable("its lists are nested too deeply")
     items: list[Any] = []
     for token in tokens:
         if token == closer:
             pairs = zip(map(str, items[::2]), items[1::2], strict=False)
             return (items if closer == "]" else dict(pairs)), True
+        if depth > DEEPEST or token in ('"', "'"):  # A lone quote means that the text stops inside a string.
+            break
         if token in ("[", "{"):
             inner, closed = _loose(tokens, "]" if token == "[" else "}", depth + 1)
             items += [inner] if closed else []
-        elif token in ('"', "'"):  # The text stops inside a string.
-            break
         elif token not in (",", ":", "]", "}"):
             items.append(_unquoted(token))
-    list(tokens)
+    list(tokens)  # Whatever is still open stays unclosed.
     return items, False
 
 
-def _unquoted(token: str) -> str:
+def _unquoted(token: str) -> Any:
     with suppress(ValueError):
-        return str(json.loads(token))
+        return json.loads(token)
     return token.strip().strip("\"'")
 
 

@@ -127,15 +127,14 @@ class Listing:
 
     def _ask_again(self, name: str, request: Request, read: Callable[[str], Reading[Item]]) -> list[Item]:
         again = request._replace(prompt=self.prompts.fill("retry", prompt=request.prompt), limit=2 * request.limit)
-        [reply] = self.model.write([again], "Asking again")
         try:
-            items, _ = read(reply)
+            items, _ = read(self.model.write([again], "Asking again", check=read)[0])
         except Unreadable as error:
             self._outcomes[name]["failed"] += 1
             place = request.pictures[0].example.name if len(request.pictures) == 1 else "The support images"
             raise PerceptionError(
                 f"{place}: {self.model.settings.model} was asked twice for {name}, and its reply cannot be read, as "
-                f"{error}: {reply[:200]!r}. Try a larger model, or --perception probing."
+                f"{error}. Try a larger model, or --perception probing."
             ) from None
         self._outcomes[name]["retried"] += 1
         return items

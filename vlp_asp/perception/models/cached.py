@@ -1,6 +1,6 @@
 """A model behind the cache. It is loaded, or contacted, only for an answer that is not there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import chain
 
@@ -34,7 +34,8 @@ class CachedModel:
             self.cache.put({name: self._model.model.num_parameters()})  # type: ignore[attr-defined]
         return int(self.cache.get([name])[name])
 
-    def write(self, requests: Sequence[Request], doing: str) -> list[str]:
+    def write(self, requests: Sequence[Request], doing: str, check: Callable[[str], object] = str) -> list[str]:
+        """The reply to each request. One on which `check` raises is not stored, so that a later run asks again."""
         decoding = (self.source.version, self.settings.seed, self.settings.effort)
         names = [key("reply", decoding, [shown.digest for shown in ask.pictures], ask[1:]) for ask in requests]
         known = self.cache.get(names)
@@ -43,6 +44,7 @@ class CachedModel:
         if missing:
             replies = zip(missing, self._model.write(list(missing.values())), strict=True)
             for name, reply in track(replies, doing, len(missing)):
+                check(reply)
                 self.cache.put({name: reply})
             known = self.cache.get(names)  # Another run may have stored its answer first.
         return [known[name] for name in names]

@@ -19,12 +19,11 @@ def load(kind: Any, source: Source, device: str | None, trust_remote_code: bool 
     with reported(f"{source.name}: cannot load the model"):
         place = torch.device(device or torch.accelerator.current_accelerator(check_available=True) or "cpu")
         options = {"revision": source.commit, "trust_remote_code": trust_remote_code}
-        processor = AutoProcessor.from_pretrained(source.name, **options)
         spread = place.type == "cuda" and place.index is None  # over all the GPUs, for a model that needs several
         model = kind.from_pretrained(
             source.name, dtype=precision(place), device_map="auto" if spread else place, **options
         )
-    return model, processor
+        return model, AutoProcessor.from_pretrained(source.name, **options)
 
 
 def precision(device: torch.device) -> torch.dtype:
