@@ -92,7 +92,7 @@ def task_of(name: str, positives: list[Scene], negatives: list[Scene], size: int
 def fresh_tasks(scenes: list[Scene], count: int, noise: float, seed: int, size: int = 20) -> Iterator[tuple[str, Task]]:
     """Grammars and tasks: the ten COCOLogic classes and the three of CLEVR-Hans3 in turn.
 
-    `noise` is the chance that the model misses a kind of object in an image, or a tag. It invents one a quarter as often.
+    `noise` is the chance of missing a kind of object in an image, or a tag. An object is invented a quarter as often.
     """
     rng = random.Random(seed)
     classes: dict[str, list[Scene]] = {name: [] for name in COCOLOGIC}

@@ -11,6 +11,9 @@ CERTAIN = 100
 LIKELY = 50
 """A fact holds when its confidence is at least this, unless the program names another threshold."""
 
+UNNAMED = "thing"
+"""The head of a row that carries properties which the model gave to no object of the vocabulary."""
+
 MOST_SYMBOLS = 5_000
 """Of one type in a task."""
 

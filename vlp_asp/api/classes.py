@@ -120,16 +120,15 @@ def solve_classes(classes: str | Path | Mapping[str, Inputs], **choices: Unpack[
     names = list(dict.fromkeys(name for name, _ in support))
 
     def against_the_rest(name: str) -> Task:
-        sides = (
-            [replace(e, label=None if own is None else own == name) for own, e in side] for side in (support, query)
-        )
-        return Task(name, *map(tuple, sides), path)  # type: ignore[arg-type]
+        ours = tuple(replace(example, label=own == name) for own, example in support)
+        tried = tuple(replace(example, label=None if own is None else own == name) for own, example in query)
+        return Task(name, ours, tried, path)
 
     out = choices.get("out")
     folder = RunFolder(Path(out)) if out is not None else None
     if folder:
         folder.check_writable()
-    outs = [folder and folder.path / _folder_name(name) for name in names]
+    outs = [folder.path / _folder_name(name) if folder else None for name in names]
     solved = solve_tasks(list(map(against_the_rest, names)), outs, choices)
     solutions = dict(zip(names, solved, strict=True))
     rules = RuleSet.of(solutions)
@@ -143,7 +142,7 @@ def solve_classes(classes: str | Path | Mapping[str, Inputs], **choices: Unpack[
                 right.setdefault(name, []).append(rules.decide(answers).prediction == name)
     notes = list(dict.fromkeys((*notes, *(note for solution in solved for note in solution.notes))))
     accuracy = fmean(map(fmean, right.values())) if right else None
-    return ClassSolutions(solutions, rules, accuracy, notes, folder and folder.path)
+    return ClassSolutions(solutions, rules, accuracy, notes, folder.path if folder else None)
 
 
 def load_rule(

@@ -1,5 +1,6 @@
 """A user's constraints and background knowledge, written in ASP."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -25,6 +26,8 @@ class Constraints(NamedTuple):
     kinds: tuple[tuple[str, str], ...]
     names: frozenset[str]
     """Those that stand directly in a `uses` atom."""
+    noticed: frozenset[str] | None
+    """The only names whose use can matter; None if that may be any name."""
 
 
 def read_constraints(path: Path) -> Constraints:
@@ -52,7 +55,24 @@ def read_constraints(path: Path) -> Constraints:
     words = [term.symbol for term in used if term.ast_type == ast.ASTType.SymbolicTerm]
     names = frozenset(word.string for word in words if word.type == clingo.SymbolType.String)
     restricts = _signatures(rules) & ABOUT_THE_RULE or not all(map(_defined, rules))
-    return Constraints(text if restricts else "", _kinds(text, path), names)
+    noticed = None
+    if ("symbol", 2) not in _signatures(rules) and all(map(_names_are_listed, quoted)):
+        noticed = frozenset(clingo.parse_term(string).string for string in re.findall(r'"(?:\\.|[^"\\])*"', text))
+    return Constraints(text if restricts else "", _kinds(text, path), names, noticed)
+
+
+def _names_are_listed(rule: ast.AST) -> bool:
+    """Whether each `uses` has a constant for its name, or a variable that one of the user's own atoms binds."""
+    plain = [
+        literal
+        for literal in rule.body
+        if literal.ast_type == ast.ASTType.Literal
+        and literal.sign == ast.Sign.NoSign
+        and literal.atom.ast_type == ast.ASTType.SymbolicAtom
+    ]
+    bound = {str(term) for atom in _atoms(plain) if atom.name != "uses" for term in atom.arguments} - {"_"}
+    names = (atom.arguments[-1] for atom in _atoms([rule]) if atom.name == "uses")
+    return all(name.ast_type == ast.ASTType.SymbolicTerm or str(name) in bound for name in names)
 
 
 def _kinds(text: str, path: Path) -> tuple[tuple[str, str], ...]:

@@ -1,5 +1,6 @@
 """Applying a rule on a Ray cluster."""
 
+import logging
 import os
 import pickle
 from collections.abc import Iterator, Sequence
@@ -53,7 +54,7 @@ def predict_on_ray(
     joined = not ray.is_initialized()
     try:
         if joined:
-            ray.init(address=address, logging_level="ERROR", log_to_driver=False)
+            ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
     except (ConnectionError, ValueError) as error:
         raise VlpError(f"--ray {address}: cannot join the cluster: {str(error).splitlines()[0]}") from None
     try:

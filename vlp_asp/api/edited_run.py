@@ -32,7 +32,7 @@ def solve_edited(run: Path, options: Options) -> Solution:
             )
     folder = RunFolder(Path(options.out)) if options.out is not None else None
     in_place = folder is not None and folder.path.resolve() == run.resolve()
-    replaced = (RULE_FILE, REPORT_FILE) if in_place else OWN_FILES
+    replaced: tuple[str, ...] = (RULE_FILE, REPORT_FILE) if in_place else OWN_FILES
     files = sorted(file for file in run.glob("*.lp") if file.name != PRESOLVE and not file.name.startswith("."))
     replaced += () if in_place else tuple(file.name for file in files)
     if folder:
@@ -59,8 +59,8 @@ def solve_edited(run: Path, options: Options) -> Solution:
         support.append(Prediction(example, seen.answer, seen.tests, None))
     query = [example for example, is_query in listed if is_query]
     notes = []
-    if query and (name := codeless(edited.rule, grammar)):
-        query, notes = [], [f"The queries are not scored: '{name}' runs only with --grammar {grammar.name}."]
+    if query and (missing := codeless(edited.rule, grammar)):
+        query, notes = [], [f"The queries are not scored: '{missing}' runs only with --grammar {grammar.name}."]
     vocabulary = stored.vocabulary.union(vocabulary_of(edited.rule, grammar))
     rule = Rule(edited.rule, grammar, vocabulary, Eyes(settings_of(options.model), stored.model))
     solution = Solution(
@@ -73,7 +73,7 @@ def solve_edited(run: Path, options: Options) -> Solution:
         notes=notes,
         objective=edited.objective,
         proof=Proof(optimal=True) if edited.optimal else Proof(stopped="the search was stopped before its end"),
-        folder=folder and folder.path,
+        folder=folder.path if folder else None,
     )
     if folder:
         results = result_files(solution, options.command)

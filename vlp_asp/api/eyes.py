@@ -11,7 +11,7 @@ from vlp_asp.language.grammar import DETAILS, Grammar, Primitive
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import ACTION, OBJECT, SCENE, SYMBOL_TYPES, Call, Program, parts, symbols
 from vlp_asp.perception.settings import DEFAULT_MODEL, PerceptionSettings
-from vlp_asp.scenes import MOST_SYMBOLS, Detail, Vocabulary
+from vlp_asp.scenes import MOST_SYMBOLS, UNNAMED, Detail, Vocabulary
 from vlp_asp.tasks.task import Example
 
 if TYPE_CHECKING:
@@ -36,7 +36,9 @@ def reads_scenes(primitives: Iterable[Primitive]) -> bool:
 
 def details(primitives: Iterable[Primitive]) -> frozenset[Detail]:
     wanted = [
-        DETAILS.get(primitive.name, frozenset()) if primitive.kind == "builtin" else _EVERY_DETAIL
+        DETAILS.get(primitive.name, frozenset())
+        if primitive.kind == "builtin" and len(primitive.arguments) > 1
+        else _EVERY_DETAIL
         for primitive in primitives
         if SCENE in primitive.arguments or primitive.kind == "asp"
     ]
@@ -52,11 +54,11 @@ def words_read(rule: Program, grammar: Grammar, vocabulary: Vocabulary) -> Vocab
     """The part of the vocabulary that the rule's answer can depend on."""
     read = Vocabulary()
     for call, primitive in scene_calls(rule, grammar):
-        if primitive.kind != "builtin" or grammar.dsl:
-            return vocabulary
         words = symbols(call)
+        if primitive.kind != "builtin" or grammar.dsl or not words:
+            return vocabulary
         read = read.union(vocabulary.only(words | {word for word, kind in grammar.kinds if kind in words}))
-        if {OBJECT, ACTION}.isdisjoint(primitive.arguments):
+        if {OBJECT, ACTION}.isdisjoint(primitive.arguments) and primitive.name in DETAILS:
             of_actions = "actions" in str(call.arguments[0])
             read = read.union(Vocabulary(actions=vocabulary.actions) if of_actions else Vocabulary(vocabulary.objects))
     return read
@@ -98,6 +100,8 @@ class Eyes:
 
     def discover(self, support: Sequence[Example], grammar: Grammar) -> Vocabulary:
         vocabulary = Vocabulary.of(example.scene for example in support if example.scene)
+        if self._record:
+            vocabulary = vocabulary._replace(objects=tuple(word for word in vocabulary.objects if word != UNNAMED))
         if unwritten := _unwritten(support):
             with self.timed():
                 vocabulary = vocabulary.union(self.perception.discover(unwritten, grammar.symbols))

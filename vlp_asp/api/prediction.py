@@ -108,6 +108,6 @@ def _chance(rule: Program, tests: dict[Program, Array], meaning: Meaning) -> Arr
         return tests[rule].astype(float)
     (table,) = meaning.tables([Request(primitive, (BOOLEANS,) * len(rule.arguments))])
     chances = [_chance(argument, tests, meaning) for argument in rule.arguments]
-    cases = [case for case in product((0, 1), repeat=len(chances)) if table.rows[table.index[case], 0]]
+    cases = [case for case in product((0, 1), repeat=len(chances)) if table.rows[table.row_of[case], 0]]
     weights = [np.prod([p if bit else 1 - p for p, bit in zip(chances, case, strict=True)], axis=0) for case in cases]
     return np.asarray(sum(weights, np.zeros(len(meaning.examples))))

@@ -40,8 +40,8 @@ def solve_tasks(tasks: Sequence[Task], outs: Sequence[str | Path | None], choice
     """With one model for all. No run folder is written unless every task is solved."""
     options = Options.of(choices)
     folders = [None if out is None else RunFolder(Path(out)) for out in outs]
-    for folder in filter(None, folders):
-        folder.check_writable()
+    for writable in filter(None, folders):
+        writable.check_writable()
     solved: list[tuple[Solution, dict[str, str]]] = []
     for task, folder in zip(tasks, folders, strict=True):
         solved.append(_solve(Session(task, options, solved[0][0].rule.eyes if solved else None), folder))
@@ -69,7 +69,7 @@ def _solve(session: Session, folder: RunFolder | None) -> tuple[Solution, dict[s
         notes=session.notes,
         objective=synthesis.objective.name,
         proof=_proof(synthesis),
-        folder=folder and folder.path,
+        folder=folder.path if folder else None,
     )
     if options.analyse and not synthesis.search.solver.interrupted:
         start = perf_counter()
@@ -150,7 +150,7 @@ def _search(session: Session, limit: float) -> Synthesis:
         clock,
         Objective(name, price, options.miss_cost),
         trust=uncertainty.trust(scenes),
-        constraints=session.steering.constraints(prior),
+        restriction=session.steering.restriction(prior),
         threads=options.threads,
     )
     session.eyes.seconds += perf_counter() - start - clock.elapsed  # the clock stops for plug-ins and questions

@@ -8,8 +8,9 @@ from vlp_asp.asp import quoted
 from vlp_asp.errors import LanguageError, suggestion
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.prior import Prior
-from vlp_asp.language.program import IMAGE, SYMBOL_TYPES, Constant
+from vlp_asp.language.program import IMG, SYMBOL_TYPES, Constant
 from vlp_asp.scenes import LONGEST_WORD, Vocabulary, is_word
+from vlp_asp.synthesis.restriction import Restriction
 
 
 def given_symbols(symbols: Iterable[str] | Vocabulary) -> Vocabulary:
@@ -36,12 +37,12 @@ class Steering:
         if both := self.forbid & self.require:
             raise LanguageError(f"'{min(both)}' is both required and forbidden, so the constraints admit no rule.")
         self.grammar, self.file = grammar, file
-        self._text, self._names = "", frozenset[str]()
+        self._constraints = None
         if file:
             from vlp_asp.api.constraints import read_constraints
 
-            self._text, kinds, self._names = read_constraints(file)
-            self.grammar = replace(grammar, kinds=kinds)
+            self._constraints = read_constraints(file)
+            self.grammar = replace(grammar, kinds=self._constraints.kinds)
 
     def check(self, vocabulary: Vocabulary, *, final: bool) -> list[str]:
         """Notes on names that mean nothing here. With a `final` vocabulary, forbidding such a name is a mistake."""
@@ -61,15 +62,19 @@ class Steering:
         if notes and final:
             raise LanguageError(notes[0])
         empty = {kind for _, kind in grammar.kinds} - known
-        return notes + [unknown(str(self.file), name) for name in sorted(self._names - known | empty)]
+        named = self._constraints.names if self._constraints else frozenset()
+        return notes + [unknown(str(self.file), name) for name in sorted(named - known | empty)]
 
-    def constraints(self, prior: Prior) -> str:
-        """The ASP that a rule must satisfy; empty if any rule will do."""
+    def restriction(self, prior: Prior) -> Restriction | None:
+        """What a rule must satisfy; None if any rule will do."""
         lines = [f":- not uses({quoted(name)})." for name in sorted(self.require)]
-        if self._text:
-            lines.append(self._text)
-        if "symbol(" in self._text:
-            labels = {label for choices in prior.productions.values() for label in choices}
-            words = sorted(label for label in labels if isinstance(label, Constant) and isinstance(label.value, str))
-            lines += [f"symbol({quoted(t.lower())},{quoted(str(word))})." for t, word in words if t != IMAGE]
-        return "\n".join(lines)
+        constraints = self._constraints
+        if not constraints or not constraints.text:
+            return Restriction("\n".join(lines), self.require) if lines else None
+        labels = {label for choices in prior.productions.values() for label in choices if label != IMG}
+        words = sorted(label for label in labels if isinstance(label, Constant) and isinstance(label.value, str))
+        if "symbol(" in constraints.text:
+            lines += [f"symbol({quoted(type_.lower())},{quoted(str(word))})." for type_, word in words]
+        names = {label for label in labels if isinstance(label, str)} | {str(word.value) for word in words}
+        noticed = names if constraints.noticed is None else names & constraints.noticed
+        return Restriction("\n".join((constraints.text, *lines)), self.require | noticed)

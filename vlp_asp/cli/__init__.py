@@ -1,26 +1,27 @@
-"""The `vlp-asp` command: thin commands over the public API."""
+"""The `vlp-asp` command: thin commands over the public API.
 
+It is built on Click directly. Typer loads pydantic to read the options, which takes longer than a small search.
+"""
+
+import gc
 import sys
 
-import typer
+import click
 
 from vlp_asp.cli.learning import check, solve
 from vlp_asp.cli.predicting import predict
 from vlp_asp.errors import VlpError
 from vlp_asp.text import printable
 
-app = typer.Typer(
-    help="Learn a readable rule from a few images. A vision-language model sees, and clingo proves the best rule.",
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-)
-for command in (solve, check, predict):
-    app.command()(command)
+
+@click.group(commands=[solve, check, predict], context_settings={"show_default": True, "max_content_width": 120})
+@click.version_option(package_name="vlp-asp")
+def app() -> None:
+    """Learn a readable rule from a few images. A vision-language model sees, and clingo proves the best rule."""
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # imports and scenes make many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
@@ -28,3 +29,5 @@ def main() -> None:
     except VlpError as error:
         print("\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # so that the interpreter does not walk through them all on its way out

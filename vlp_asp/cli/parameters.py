@@ -1,29 +1,71 @@
 """The options that several commands share."""
 
+from collections.abc import Callable
+from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Any, TypeVar, get_args
 
-from typer import Option
+import click
+from click import Choice, option
 
-Grammar = Annotated[
-    str,
-    Option(
+from vlp_asp.perception.settings import PerceptionSettings, Strategy
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+
+PATH = click.Path(path_type=Path, readable=False)
+_DEFAULTS = PerceptionSettings()
+
+
+def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for add in reversed(options):
+            command = add(command)
+        return command
+
+    return decorate
+
+
+def _words(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> list[str]:
+    return [word for words in lists for word in words.split(",") if word.strip()]
+
+
+as_json = option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+language = _together(
+    option(
+        "--grammar",
+        default="default",
         metavar="NAME|FILE",
         help="default, bongard-hoi, bongard-ow, bongard-rwr, cocologic, clevr-hans3, or a .vlp file.",
     ),
-]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Prior = Annotated[Literal["occurrence", "uniform"], Option(help="How symbols are weighted.")]
-Symbols = Annotated[list[str] | None, Option(metavar="WORDS", help="Words to add: dog,cat,property:red,action:ride.")]
-Forbid = Annotated[list[str] | None, Option(metavar="SYMBOL", help="A symbol or primitive that the rule may not use.")]
-Constraints = Annotated[Path | None, Option(metavar="FILE.lp", help="Your own constraints and background knowledge.")]
-Paper = Annotated[bool, Option("--paper", help="The method as published: listing, certain facts, one grounding.")]
+    option("--prior", type=Choice(("occurrence", "uniform")), default="occurrence", help="How symbols are weighted."),
+    option(
+        "--symbols", multiple=True, callback=_words, metavar="WORDS", help="To add: dog,cat,property:red,action:riding."
+    ),
+    option("--forbid", multiple=True, metavar="SYMBOL", help="A symbol or primitive that the rule may not use."),
+    option("--constraints", type=PATH, metavar="FILE.lp", help="Your own constraints and background knowledge."),
+)
 
-Model = Annotated[str, Option(metavar="ID", help="A Hugging Face name, a folder, or the model's name on the server.")]
-Server = Annotated[str | None, Option(metavar="URL", help="An OpenAI-compatible server that runs the model.")]
-Strategy = Annotated[Literal["auto", "probing", "listing"], Option(help="How the model is asked.")]
-Device = Annotated[str | None, Option(help="cpu, cuda or mps. By default, the best one present.")]
-TrustRemoteCode = Annotated[bool, Option("--trust-remote-code", help="Let the model run code of its own.")]
-Prompts = Annotated[Path | None, Option(metavar="DIR", help="Files that replace the built-in prompts.")]
-Seed = Annotated[int | None, Option(help="Sample the model's replies with this seed. By default they are greedy.")]
-Effort = Annotated[str | None, Option(help="Of a thinking model: none, minimal, low, medium or high.")]
+model = _together(
+    option("--model", default=_DEFAULTS.model, metavar="ID", help="A hub name, a folder, or its name on the server."),
+    option("--revision", help="The commit of a model on the hub."),
+    option("--perception", "strategy", type=Choice(get_args(Strategy)), default="auto", help="How the model is asked."),
+    option("--paper", is_flag=True, help="The method as published: listing, certain facts, one round of grounding."),
+    option("--prompts", type=PATH, metavar="DIR", help="Files that replace the built-in prompts."),
+    option("--seed", type=int, help="Sample the model's replies with this seed. By default they are greedy."),
+    option("--effort", help="Of a thinking model: none, minimal, low, medium or high."),
+)
+
+running = _together(
+    option("--server", metavar="URL", help="An OpenAI-compatible server that runs the model."),
+    option("--device", help="cpu, cuda or mps. By default, the best one present."),
+    option("--trust-remote-code", is_flag=True, help="Let the model run code of its own."),
+    option("--batch-size", default=_DEFAULTS.batch_size, help="Prompts in a batch, or requests open at once."),
+    option("--timeout", default=_DEFAULTS.timeout, metavar="SECONDS", help="For one reply from the server."),
+)
+
+
+def take_settings(options: dict[str, Any]) -> PerceptionSettings:
+    """Removes the model's options from the others."""
+    names = [field.name for field in fields(PerceptionSettings) if field.name in options]
+    return PerceptionSettings(**{name: options.pop(name) for name in names})

@@ -14,6 +14,9 @@ from vlp_asp.tasks.task import Example
 
 SECONDS_A_PART = 0.5
 
+MOST_IMAGES_TO_SUGGEST = 1_000
+"""Suggesting what to label grounds the support scenes again, so it is left out past this many."""
+
 
 def analyse(
     synthesis: Synthesis,
@@ -23,7 +26,7 @@ def analyse(
     wanted: int,
     time_limit: float,
 ) -> Analysis:
-    """`identities` are equal for support images that are the same. `time_limit` bounds the search for `wanted` rules."""
+    """`identities` are equal for support images that are the same. `time_limit` is for the `wanted` best rules."""
     search, seen = synthesis.search, synthesis.tabulation.meaning.examples
     assert search.records.best is not None
     twice = contradictions(synthesis.meaning.examples, identities)
@@ -39,7 +42,8 @@ def analyse(
         )
         if wanted > 1:
             result = result._replace(top=top(synthesis, wanted, Clock(time_limit)))
-        if unlabelled := [example for example in query if example.label is None]:
+        unlabelled = [example for example in query if example.label is None]
+        if unlabelled and len(seen) <= MOST_IMAGES_TO_SUGGEST:
             from vlp_asp.explain.label_next import label_next
 
             result = result._replace(label_next=label_next(synthesis, unlabelled, Clock(2 * SECONDS_A_PART)))

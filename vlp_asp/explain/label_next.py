@@ -22,11 +22,11 @@ _TEMPERATURE = 2 * SCALE
 
 
 def label_next(synthesis: Synthesis, unlabelled: Sequence[Example], clock: Clock) -> tuple[str, ...]:
-    """The images that best split the rules that fit as well as the best one. Each splits what the earlier ones leave."""
+    """The images that best split the rules that fit. Each splits what the earlier ones leave together."""
     seen, main = synthesis.tabulation.meaning, synthesis.search
     assert main.records.best is not None
     meaning = Meaning(seen.grammar, [*seen.examples, *unlabelled], seen.ask)
-    tabulation = Tabulation(synthesis.prior, meaning, clock, merge=True)
+    tabulation = Tabulation(synthesis.prior, meaning, clock)
     labels, stakes = (
         np.pad(known, (0, len(unlabelled))) for known in (synthesis.labels, synthesis.stakes[synthesis.images])
     )

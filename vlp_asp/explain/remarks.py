@@ -38,9 +38,10 @@ def confusion_rows(solution: "Solution") -> Iterator[tuple[str, ...]]:
 def remarks(solution: "Solution") -> Iterator[Remark]:
     analysis = solution.analysis
     if validation := analysis.cross_validation:
+        accuracy, low, high, folds = validation
         yield Remark(
-            f"With no labelled queries, the fit says little. Cross-validated in {validation.folds} folds, the balanced "
-            f"accuracy is {validation.balanced_accuracy:.0%} (95% interval {validation.low:.0%} to {validation.high:.0%}).",
+            f"With no labelled queries, the fit says little. Cross-validated in {folds} folds, the balanced "
+            f"accuracy is {accuracy:.0%} (95% interval {low:.0%} to {high:.0%}).",
             [
                 Item(
                     "This leaves out the choice of words, which saw all the images, and any shortcut that all of them "

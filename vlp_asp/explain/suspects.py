@@ -34,19 +34,18 @@ def suspects(synthesis: Synthesis, rules: Sequence[Scored], choice: Scored, cloc
     ranked = []
     for image in candidates[:_MOST_TRIED]:
         keep = np.arange(len(labels)) != image
-        if clock.expired or labels[keep].all() or not labels[keep].any():
+        if labels[keep].all() or not labels[keep].any():
             continue
-        search = synthesis.variant(clock, synthesis.objective, keep=keep)
-        assert search is not None
-        for rule in (best, *wrong):
-            search.records.offer(rule.tree)
-        search.beam.run(_WIDTH, largest=best.size)
-        found = search.records.best
-        assert found is not None
-        mistaken = search.problem.predictions(found.tree) != labels
+        found = choice
+        if search := synthesis.variant(clock, synthesis.objective, keep=keep):
+            for rule in (best, *wrong):
+                search.records.offer(rule.tree)
+            search.beam.run(_WIDTH, largest=best.size)
+            found = search.records.best or choice
+        mistaken = problem.predictions(found.tree) != labels
         if mistaken[image] and (image in doubted or best.cost - found.cost >= synthesis.objective.price * SCALE):
             example = synthesis.tabulation.meaning.examples[image]
-            suspect = Suspect(example.name, bool(example.label), str(search.problem.program(found.tree)))
+            suspect = Suspect(example.name, bool(example.label), str(problem.program(found.tree)))
             ranked.append((int(mistaken.sum()) * synthesis.objective.price * SCALE + found.cost, suspect))
     return tuple(suspect for _, suspect in sorted(ranked, key=lambda pair: pair[0])[:MOST_SUSPECTS])
 

@@ -17,23 +17,23 @@ def tradeoff(synthesis: Synthesis, clock: Clock) -> tuple[list[Scored], Scored]:
     main = synthesis.search
     best = main.records.best
     assert best is not None
-    is_mdl = synthesis.objective.name == "mdl"
+    mdl = synthesis.objective._replace(name="mdl")
+    is_mdl = synthesis.objective == mdl
     found = list(main.records.by_size.values())
-    choice = best
-    if best.size > 1 or best.lost:
-        exact = synthesis.variant(clock, synthesis.objective._replace(name="accuracy"))
-        assert exact is not None
-        exact.beam.run(_WIDTH, largest=best.size + 1 if is_mdl else best.size - 1)
-        found += [main.problem.scored(record.tree) for record in exact.records.by_size.values()]
-    if not is_mdl:
-        priced = synthesis.variant(clock, synthesis.objective._replace(name="mdl"))
-        assert priced is not None
-        for record in (best, *found):
+    if not is_mdl and (priced := synthesis.variant(clock, mdl)):
+        for record in found:
             priced.records.offer(record.tree)
         priced.run(_ROUNDS, prove=False)
-        assert priced.records.best is not None
-        choice = main.problem.scored(priced.records.best.tree)
+        found += [main.problem.scored(record.tree) for record in priced.records.by_size.values()]
+    if (best.size > 1 or best.lost) and (exact := synthesis.variant(clock, mdl._replace(name="accuracy"))):
+        exact.beam.run(_WIDTH, largest=best.size + 1 if is_mdl else best.size - 1)
+        found += [main.problem.scored(record.tree) for record in exact.records.by_size.values()]
 
+    stakes = mdl.stakes(synthesis.labels, synthesis.trust[synthesis.images])
+    choice = min(
+        [best] if is_mdl else [best, *found],
+        key=lambda record: int(stakes @ (main.problem.predictions(record.tree) != synthesis.labels)) + record.cost,
+    )
     steps: list[Scored] = []
     for record in sorted((best, *found), key=lambda record: (record.size, record.lost, record.cost)):
         if not steps or record.lost < steps[-1].lost:

@@ -26,15 +26,15 @@ def cross_validate(synthesis: Synthesis, estimate: Callable[[Array], Prior], clo
     fold = np.where(labels, np.cumsum(labels), np.cumsum(~labels)) % folds
     right = np.zeros(len(labels), bool)
     for held in range(folds):
-        if clock.expired:
+        if not synthesis.fits_in(clock):
             return None
         keep = fold != held
         prior = estimate(synthesis.images[keep])
-        tabulation = Tabulation(prior, synthesis.tabulation.meaning, Clock(clock.left), merge=not synthesis.constraints)
+        tabulation = Tabulation(prior, synthesis.tabulation.meaning, Clock(clock.left), synthesis.tabulation.watched)
         search = synthesis.variant(clock, synthesis.objective, tests=tabulation.tests, keep=keep)
-        assert search is not None
-        search.run(2, prove=False)
-        if search.records.best is None:
+        if search:
+            search.run(2, prove=False)
+        if search is None or search.records.best is None or not tabulation.complete:
             return None
         right[~keep] = (search.problem.predictions(search.records.best.tree) == labels)[~keep]
     accuracy = float(right[labels].mean() + right[~labels].mean()) / 2

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vlp_asp.synthesis.beam import Beam, Pool, joined
+from vlp_asp.synthesis.beam import Beam, Join, Pool, joined
 from vlp_asp.synthesis.problem import Node, Tree
 from vlp_asp.synthesis.table import Array
 from vlp_asp.synthesis.tabulate import NEVER
@@ -60,7 +60,8 @@ class Climb:
 
     def _step(self, tree: Tree, gain: Array, pool: Pool, values: Array, costs: Array) -> Tree | None:
         """The best rule that puts a part from the pool in place of a subtree, alone or joined to a piece of that."""
-        moves, cares, offsets, levels = [], [], [], []
+        moves: list[tuple[_Place, _Place | None, Join | None]] = []
+        cares, offsets, levels = [], [], []
         best, best_change = None, -1.0
         for place in _walk(self._place(tree, (), gain)):
             level = len(place.path)

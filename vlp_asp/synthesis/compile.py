@@ -32,7 +32,7 @@ def lp_files(synthesis: Synthesis) -> dict[str, str]:
         "search.lp": encoding("search.lp"),
         PRESOLVE: "\n".join(_presolve(synthesis)),
         "primitives.lp": grammar.asp,
-        "constraints.lp": synthesis.constraints and f"constrained.\n{synthesis.constraints}",
+        "constraints.lp": f"constrained.\n{synthesis.restriction.text}" if synthesis.restriction else "",
     }
     return {name: text.rstrip("\n") + "\n" for name, text in files.items() if text}
 
@@ -58,7 +58,7 @@ def _calls(request: Request, table: Table) -> list[tuple[str, int]]:
     """Each call of a table, and its row."""
     return [
         (spelled(Call(request.primitive.name, tuple(map(tuple.__getitem__, request.domains, place)))), row)
-        for place, row in np.ndenumerate(table.index)
+        for place, row in np.ndenumerate(table.row_of)
     ]
 
 
@@ -168,12 +168,12 @@ def _presolve(synthesis: Synthesis) -> Iterator[str]:
     yield "presolved."
     yield "\n% bound(Priority, Penalty) is the best rule known. budget(Tests, Cost) limits any rule that is as good."
     yield from limit_facts(problem, limits)
-    yield "\n% survivor(Level, Test): the cheapest test of each truth table, unless no rule within the bound can use it."
+    yield "\n% survivor(Level, Test): the cheapest test of each truth table, if a rule within the bound can use it."
     for test, costs in zip(tests, problem.costs, strict=True):
         if levels := np.flatnonzero(costs < NEVER).tolist():
             yield f"survivor(({';'.join(map(str, levels))}),{spelled(test)})."
     if limits.teams:
-        yield "\n% team(Team, Test): the sets of tests that the bound can afford and that tell the classes apart well enough."
+        yield "\n% team(Team, Test): the affordable sets of tests that tell the classes apart well enough."
         yield from team_facts(tests, limits)
     yield "\n% stands_for(Example, Image): images on which all the survivors agree are one example."
     groups: dict[int, list[int]] = {}

@@ -115,8 +115,8 @@ class _Atoms:
     def __init__(self, control: clingo.Control, grammar: Grammar) -> None:
         self.atoms, self.grammar = control.symbolic_atoms, grammar
 
-    def of(self, name: str, arity: int) -> Iterator[Sequence[clingo.Symbol]]:
-        return (atom.symbol.arguments for atom in self.atoms.by_signature(name, arity) if atom.is_fact)
+    def of(self, name: str, arity: int) -> Iterator[tuple[clingo.Symbol, ...]]:
+        return (tuple(atom.symbol.arguments) for atom in self.atoms.by_signature(name, arity) if atom.is_fact)
 
     def images(self, rule: Program) -> Iterator[Seen]:
         objects, actions = self._rows("object", "property"), self._rows("action", "participant")

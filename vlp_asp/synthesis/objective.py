@@ -38,4 +38,4 @@ class Objective(NamedTuple):
             exact = stakes * (trust / CERTAIN) * (count / stakes.sum()) * self.price * SCALE
         else:
             exact = stakes * trust // np.gcd.reduce(stakes * trust)
-        return np.maximum(1, np.rint(exact * min(1.0, MOST_STAKE / exact.sum()))).astype(np.int64)
+        return np.asarray(np.maximum(1, np.rint(exact * min(1.0, MOST_STAKE / exact.sum()))), np.int64)

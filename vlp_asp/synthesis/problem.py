@@ -58,6 +58,8 @@ class Problem:
     example_of: Array
     """For each image."""
     error_unit: int
+    longest: int = 2**30
+    """The most tests that constraints allow."""
 
     @classmethod
     def of(cls, tests: Terms, operators: list[Operator], labels: Array, stakes: Array, error_unit: int) -> "Problem":
@@ -76,7 +78,7 @@ class Problem:
     def _merged(self) -> "Problem":
         """Examples that no test tells apart become one. Their order depends on their values alone."""
         seen: dict[bytes, int] = {}
-        group = distinct(np.packbits(self.values, axis=0).T, seen)
+        group = distinct(_packed_columns(self.values), seen)
         keys = list(seen)
         group = np.argsort(sorted(range(len(keys)), key=keys.__getitem__))[group]
         first = np.empty(len(keys), np.intp)
@@ -121,8 +123,8 @@ class Problem:
 
     @cached_property
     def most_tests(self) -> int:
-        """That the depth allows."""
-        return int(self.widest ** (self.costs.shape[1] - 1))
+        """That the depth and the constraints allow."""
+        return min(self.longest, int(self.widest ** (self.costs.shape[1] - 1)))
 
     @cached_property
     def widest(self) -> int:
@@ -136,7 +138,7 @@ class Problem:
     def dearest(self) -> int:
         """No rule costs more."""
         every = np.concatenate([self.costs.ravel(), *(operator.costs for operator in self.operators)])
-        return int(every[every < NEVER].max()) * self.most_tests * self.costs.shape[1]
+        return int(every[every < NEVER].max()) * self.most_tests * len(self.costs.T)
 
     def joining_cost(self, tests: int) -> int:
         """The least that the operators of a rule with so many tests cost."""
@@ -187,4 +189,13 @@ def _by_cost(costs: Array) -> Array:
     """The tests that fit at some level, cheapest first."""
     least = costs.min(axis=1)
     order = np.argsort(least, kind="stable")
-    return order[least[order] < NEVER]
+    return np.asarray(order[least[order] < NEVER])
+
+
+def _packed_columns(values: Array) -> Array:
+    """`np.packbits(values, axis=0).T`, which is many times slower on a large table."""
+    packed = np.zeros((-(-len(values) // 8), values.shape[1]), np.uint8)
+    for bit in range(8):
+        rows = values[bit::8]
+        packed[: len(rows)] |= rows * np.uint8(128 >> bit)
+    return packed.T

@@ -6,8 +6,8 @@ whose two lower bounds add up to more than a known rule's score is in no better 
 any operators, weights and constraints.
 """
 
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -17,9 +17,9 @@ from vlp_asp.synthesis.problem import Problem
 from vlp_asp.synthesis.table import Array
 
 MOST_PREFIXES = 4_000_000
-MOST_TEAMS = 5_000
+MOST_TEAMS = 1_000
 LARGEST_SET = 10
-_PAIRS = 512
+_PAIRS = 1024
 _BLOCK = 2**17
 _EXACT = 2**20
 
@@ -54,7 +54,11 @@ class _Prefixes(NamedTuple):
 class Sieve:
     """Goes through the sets size by size, so it can stop when they get too many, and go on later."""
 
-    def __init__(self, problem: Problem, score: int, clock: Clock, threads: int = 1) -> None:
+    def __init__(
+        self, problem: Problem, score: int, clock: Clock, threads: int = 1, required: Sequence[Array] = ()
+    ) -> None:
+        """A set must have a member in each of the `required` masks over the tests."""
+        self.required = required
         self.problem, self.score, self.clock, self.threads = problem, score, clock, threads
         self.costs = problem.least[: np.searchsorted(problem.least, score, side="right")]
         self.values = problem.values[: len(self.costs)]
@@ -91,6 +95,10 @@ class Sieve:
         lap, place = np.divmod(steps, max(1, len(many)))
         ones, others = many[place], few[(place + lap) % max(1, len(few))]
         if len(steps) and self.score < self.lightest[0]:
+            # Examples are sorted by their values, so neighbours agree on the cheapest tests.
+            sided = np.flatnonzero(self.problem.gain)
+            turns = np.flatnonzero(np.diff(self.problem.gain[sided] > 0)) if len(steps) == 4 * _PAIRS else steps[:0]
+            ones, others = np.r_[sided[turns], ones], np.r_[sided[turns + 1], others]
             cheap = self.values[:200]
             ease = np.exp((self.costs[0] - self.costs[:200]) / 1000) @ (cheap[:, ones] != cheap[:, others])
             hardest = np.argsort(ease, kind="stable")
@@ -112,12 +120,14 @@ class Sieve:
         prefixes = self._prefixes(size, budget, work)
         if prefixes is None:
             return False
-        blocks = self._blocks(prefixes, budget)
+        blocks, sift = self._blocks(prefixes, budget), partial(self._sift_block, prefixes, budget)
         if self.threads > 1:
+            from concurrent.futures import ThreadPoolExecutor
+
             with ThreadPoolExecutor(self.threads) as pool:
-                spent = list(pool.map(lambda block: self._sift_block(prefixes, *block, budget), blocks))
+                spent = list(pool.map(sift, blocks))
         else:
-            spent = [self._sift_block(prefixes, *block, budget) for block in blocks]
+            spent = list(map(sift, blocks))
         if None in spent:
             return False
         cheapest = min((cost for cost in spent if cost is not None), default=budget + 1)
@@ -160,9 +170,9 @@ class Sieve:
             yield start, stop
             start = stop
 
-    def _sift_block(self, prefixes: _Prefixes, start: int, stop: int, budget: int) -> int | None:
+    def _sift_block(self, prefixes: _Prefixes, budget: int, block: tuple[int, int]) -> int | None:
         """Keeps the members of the sets that pass. Returns the least cost of those sets, or None if time ran out."""
-        cheapest = budget + 1
+        (start, stop), cheapest = block, budget + 1
         count = int(np.searchsorted(prefixes.cost, budget - self.costs[start], side="right"))
         before = prefixes.members[:count, -1] if prefixes.members.shape[1] else np.full(count, -1)
         usable = np.flatnonzero(before < stop - 1)
@@ -178,6 +188,9 @@ class Sieve:
             cost = prefixes.cost[prefix] + self.costs[last]
             valid = (before[prefix] < last) & (cost <= budget)
             sets, cost = np.column_stack((prefixes.members[prefix[valid]], last[valid])), cost[valid]
+            for mask in self.required:
+                valid = mask[sets].any(axis=1)
+                sets, cost = sets[valid], cost[valid]
             for word in range(1, len(self.together)):
                 if not len(sets):
                     break

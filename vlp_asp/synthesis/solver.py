@@ -1,6 +1,5 @@
 """Clingo's part: finding the best rule of a problem, and proving it."""
 
-import re
 from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.decode import decode
 from vlp_asp.synthesis.facts import BOOLEANS, spelled
 from vlp_asp.synthesis.problem import Node, Problem, Tree
+from vlp_asp.synthesis.restriction import Restriction
 from vlp_asp.synthesis.tabulate import NEVER
 
 MOST_RULES = 3_000_000
@@ -49,7 +49,7 @@ def run_clingo(control: clingo.Control, clock: Clock, found: list[str]) -> bool:
         while not handle.wait(max(0.001, min(0.05, clock.left))):
             if clock.expired:
                 handle.cancel()
-        return handle.get().exhausted
+        return bool(handle.get().exhausted)
 
 
 def ground_rules(problem: Problem, tests: int) -> int:
@@ -65,12 +65,9 @@ def ground_rules(problem: Problem, tests: int) -> int:
 
 
 class Solver:
-    def __init__(self, grammar: Grammar, constraints: str, clock: Clock) -> None:
-        self.grammar, self.constraints, self.clock = grammar, constraints, clock
+    def __init__(self, grammar: Grammar, restriction: Restriction | None, clock: Clock) -> None:
+        self.grammar, self.restriction, self.clock = grammar, restriction, clock
         self.interrupted = False
-        self.constrained_names = sorted(
-            {clingo.parse_term(text).string for text in re.findall(r'"(?:\\.|[^"\\])*"', constraints)}
-        )
 
     def solve(self, problem: Problem, limits: Limits, conflicts: int | None, threads: int = 1) -> Outcome:
         """Without a limit on `conflicts`, stops at the first rule."""
@@ -83,7 +80,7 @@ class Solver:
         with reported("constraints") as logger:
             control = clingo.Control(options, logger)
             facts = (*self._facts(problem, tests), *limit_facts(problem, limits), *team_facts(tests, limits))
-            control.add("\n".join((encoding("search.lp"), self.constraints, *facts)))
+            control.add("\n".join((encoding("search.lp"), *facts)))
             control.ground([("base", [])])
         found: list[str] = []
         try:
@@ -92,7 +89,7 @@ class Solver:
             exhausted, self.interrupted = False, True
         if not found:
             return Outcome(None, exhausted)
-        ids = dict(zip(tests, problem.ids.tolist(), strict=True))
+        ids: dict[Program, int] = dict(zip(tests, problem.ids.tolist(), strict=True))
         operators = {operator.primitive.name: index for index, operator in enumerate(problem.operators)}
 
         def tree(program: Program) -> Tree:
@@ -102,27 +99,21 @@ class Solver:
 
         return Outcome(tree(decode(found[-1], self.grammar)), exhausted)
 
-    def allows(self, rule: Program) -> bool:
-        """Whether the constraints admit a rule."""
-        tests = list(self.grammar.tests(rule))
-        facts = [f"size({len(tests)}).", *(f"uses({quoted(name)})." for name in mentions(rule))]
-        facts += [f"uses({slot},{quoted(name)})." for slot, test in enumerate(tests) for name in mentions(test)]
-        control = clingo.Control(["--warn=none"])
-        control.add("\n".join((self.constraints, *facts)))
-        control.ground([("base", [])])
-        return bool(control.solve().satisfiable)
-
     def _facts(self, problem: Problem, tests: Sequence[Program]) -> Iterator[str]:
         """What search.lp would derive from the other files of a run, for the tests and examples that are left."""
-        yield "presolved. constrained." if self.constraints else "presolved."
+        yield "presolved."
+        if self.restriction:
+            yield f"constrained.\n{self.restriction.text}"
         yield from priority_facts(problem.error_unit)
         for test, costs, values in zip(tests, problem.costs.tolist(), problem.values, strict=True):
             term = spelled(test)
             yield from (f"candidate({level},{term},{cost})." for level, cost in enumerate(costs) if cost < NEVER)
             if examples := np.flatnonzero(values).tolist():
                 yield f"true_of({term},({';'.join(map(str, examples))}))."
-            if self.constraints:
-                yield f"mentions({term},({';'.join(map(quoted, sorted(mentions(test))))}))."
+            if self.restriction:
+                yield from (
+                    f"mentions({term},{quoted(name)})." for name in sorted(mentions(test) & self.restriction.names)
+                )
         for example, gain in enumerate(problem.gain.tolist()):
             if gain:
                 yield f"example({example},{BOOLEANS[gain > 0].value},{abs(gain)})."

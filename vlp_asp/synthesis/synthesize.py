@@ -1,7 +1,7 @@
 """From labelled scenes and a prior to the best rule."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -17,6 +17,7 @@ from vlp_asp.synthesis.grounded import BATCH, ground_size
 from vlp_asp.synthesis.meaning import Meaning
 from vlp_asp.synthesis.objective import Objective
 from vlp_asp.synthesis.problem import Problem
+from vlp_asp.synthesis.restriction import NO_RULE, Restriction
 from vlp_asp.synthesis.search import Search
 from vlp_asp.synthesis.solver import Solver
 from vlp_asp.synthesis.table import Array
@@ -25,9 +26,10 @@ from vlp_asp.synthesis.tabulate import MOST_CELLS, Tabulation, Terms, direct_req
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
 
-_READING_SHARE = 0.4
+_READING_SHARE = 0.55
 """Of the time limit, that grounding the scenes may take."""
 
+_SECONDS_A_CELL = 1e-8
 _PROBE = BATCH // 10
 
 
@@ -41,7 +43,7 @@ class Synthesis:
     objective: Objective
     trust: Array
     stakes: Array
-    constraints: str
+    restriction: Restriction | None
     images: Array
     """The positions of the images that the search saw: all, unless it was cut down."""
     tabulation: Tabulation
@@ -57,13 +59,21 @@ class Synthesis:
     def variant(
         self, clock: Clock, objective: Objective, *, tests: Terms | None = None, keep: Array | None = None
     ) -> Search | None:
-        """A new search, not yet run, over other tests or with some images left out. None if no test is left."""
+        """A new search, not yet run, over other tests or with some images left out.
+
+        None if no test is left, or if setting it up would take too much of the clock's time.
+        """
+        if not self.fits_in(clock):
+            return None
         labels = self.labels
         kept = np.ones(len(labels), bool) if keep is None else keep
         stakes = np.zeros(len(labels), np.int64)
         stakes[kept] = objective.stakes(labels[kept], self.trust[self.images][kept])
-        solver = Solver(self.prior.grammar, self.constraints, clock)
+        solver = Solver(self.prior.grammar, self.restriction, clock)
         return _search(self.tabulation, tests or self.tabulation.tests, stakes, objective, solver, 1)
+
+    def fits_in(self, clock: Clock) -> bool:
+        return self.search.problem.values.size * _SECONDS_A_CELL < clock.left
 
     @property
     def labels(self) -> Array:
@@ -78,9 +88,8 @@ def synthesize(
     objective: Objective = Objective(),  # noqa: B008 - it is immutable
     *,
     trust: Sequence[int] | None = None,
-    constraints: str = "",
+    restriction: Restriction | None = None,
     threads: int = 1,
-    presolve: bool = True,
 ) -> Synthesis:
     """`meaning` has the labelled images. `trust` is how sure each one's facts are, in percent."""
     if not prior.productions:
@@ -98,22 +107,20 @@ def synthesize(
         cut = f"the time limit allows grounding only {len(images):,} of the {len(examples):,} images"
         seen = Meaning(meaning.grammar, [examples[image] for image in images], meaning.ask)
     with limited_threads(threads):
-        tabulation = Tabulation(prior, seen, clock, merge=presolve and not constraints)
-        solver = Solver(prior.grammar, constraints, clock)
-        search = _search(tabulation, tabulation.tests, stakes[images], objective, solver, threads, presolve)
-        assert search is not None
+        tabulation = Tabulation(prior, seen, clock, restriction.names if restriction else ())
+        solver = Solver(prior.grammar, restriction, clock)
+        search = _search(tabulation, tabulation.tests, stakes[images], objective, solver, threads)
+        if search is None:
+            raise SearchError(NO_RULE)
         if not tabulation.complete:
             cut = cut or "time or memory allows only the more probable tests"
-        if presolve:
-            search.run()
-        else:
-            search.run_without_presolve()
+        search.run()
     if search.records.best is None:
         if solver.interrupted:
             raise KeyboardInterrupt
         raise SearchError("No rule that meets the constraints was found within the time limit. Raise --time-limit.")
     rule = search.problem.program(search.records.best.tree)
-    given = prior, meaning, objective, percents, stakes, constraints
+    given = prior, meaning, objective, percents, stakes, restriction
     return Synthesis(rule, *given, images, tabulation, search, cut, clock.elapsed)
 
 
@@ -137,11 +144,14 @@ def _search(
     objective: Objective,
     solver: Solver,
     threads: int,
-    presolve: bool = True,
 ) -> Search | None:
-    # Constraints can tell apart tests that agree on every image, and can demand a dearer one.
-    reduce = presolve and not solver.constraints
-    tests = tests.cheapest() if reduce else tests
+    operators = {operator.primitive.name: len(operator.table.shape) for operator in tabulation.operators}
+    implied = None
+    if solver.restriction:
+        implied = solver.restriction.implied(max(operators.values(), default=1) ** (tabulation.grammar.depth - 2))
+        for name in sorted(implied.banned):
+            tests = tests.select(np.flatnonzero(~tests.naming(name)))
+    tests = tests.cheapest(tabulation.watched)
     if not len(tests.row):
         return None
     labels = _labels(tabulation.meaning)
@@ -149,7 +159,9 @@ def _search(
         tests = tests.select(np.argsort(tests.costs.min(axis=1), kind="stable")[: MOST_CELLS // len(labels)])
         tabulation.complete = False
     problem = Problem.of(tests, tabulation.operators, labels, stakes, objective.error_unit)
-    return Search(problem.without_constant_level() if reduce else problem, solver, threads)
+    if implied is None:  # constraints could demand a constant test, so that reduction is only for this case
+        return Search(problem.without_constant_level(), solver, threads)
+    return Search(replace(problem, longest=implied.most_tests), solver, threads, implied.required - operators.keys())
 
 
 def _readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
@@ -162,9 +174,14 @@ def _readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
     share = np.where(labels, (np.cumsum(labels) - 1) / labels.sum(), (np.cumsum(~labels) - 1) / (~labels).sum())
     order = np.argsort(share, kind="stable")
     total = np.cumsum(sizes[order])
-    few = max(2, int(np.searchsorted(total, _PROBE)))
-    start = clock.elapsed
     requests = [request for request in direct_requests(prior) if request.primitive.kind in ("builtin", "asp")]
-    Meaning(meaning.grammar, [examples[image] for image in order[:few]]).tables(requests)
-    rate = total[few - 1] / (clock.elapsed - start)
-    return np.sort(order[: max(few, int(np.searchsorted(total, rate * _READING_SHARE * clock.limit, side="right")))])
+    few = max(2, int(np.searchsorted(total, _PROBE)))
+    while True:
+        start = clock.elapsed
+        Meaning(meaning.grammar, [examples[image] for image in order[:few]]).tables(requests)
+        seconds = clock.elapsed - start
+        fitting = int(np.searchsorted(total, total[few - 1] / seconds * _READING_SHARE * clock.left, side="right"))
+        # A small probe overstates the time, by what any call to clingo takes.
+        if fitting >= len(examples) or seconds > clock.limit / 100 or fitting < 4 * few:
+            return np.sort(order[: max(few, fitting)])
+        few *= 4

@@ -26,18 +26,18 @@ class Request(NamedTuple):
 
 
 class Table(NamedTuple):
-    """`rows[index[a, b], image]` is the result for the a-th and the b-th value of two arguments.
+    """`rows[row_of[a, b], image]` is the result for the a-th and the b-th value of two arguments.
 
     A result is 0 or 1, an Int, or the position of a member in its enumeration. `rows` has one column if the primitive
     does not look at the image. Calls that are 0 everywhere share a row.
     """
 
-    index: Array
+    row_of: Array
     rows: Array
 
     @classmethod
     def of(cls, request: Request, columns: int, calls: Array, images: Array, results: Array) -> "Table":
-        """From the cells that are not 0. A call is given by its position in the flattened index."""
+        """From the cells that are not 0. A call is given by its position in the flattened `row_of`."""
         index = np.zeros(request.shape, np.int32)
         index.flat[calls] = 1
         seen = np.flatnonzero(index)
@@ -49,11 +49,11 @@ class Table(NamedTuple):
     def apply(self, arguments: Sequence[Array]) -> Array:
         """Results for arguments that vary by image. Each array holds positions in a domain, one column an image."""
         calls = arguments[0]
-        for size, argument in zip(self.index.shape[1:], arguments[1:], strict=True):
+        for size, argument in zip(self.row_of.shape[1:], arguments[1:], strict=True):
             calls = calls * size + argument
         if self.rows.shape[1] == 1:
-            return np.asarray(self.rows[self.index.ravel(), 0].take(calls))
-        return np.asarray(self.rows[self.index.take(calls), np.arange(self.rows.shape[1])])
+            return np.asarray(self.rows[self.row_of.ravel(), 0].take(calls))
+        return np.asarray(self.rows[self.row_of.take(calls), np.arange(self.rows.shape[1])])
 
 
 def as_argument(results: Array, type_: str, grammar: Grammar) -> tuple[Domain, Array]:

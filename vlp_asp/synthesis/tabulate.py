@@ -1,7 +1,7 @@
 """Every test of a grammar: its cost at each level, and its value on each image."""
 
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate, product
@@ -30,6 +30,7 @@ MOST_TERMS = 2_000_000
 MOST_CELLS = 300_000_000
 """Distinct tests times images. Past it, the less probable comparisons are left out."""
 
+_TIME_SHARE = 0.75
 _BLOCK = 2_000_000
 
 
@@ -54,14 +55,21 @@ class Terms:
             lambda name: self.naming(name)[chosen],
         )
 
-    def cheapest(self) -> "Terms":
-        """At each level, only the first of the cheapest terms with the same results. No optimum needs another."""
+    def cheapest(self, watched: Collection[str] = ()) -> "Terms":
+        """At each level, only the first of the cheapest terms with the same results. No optimum needs another.
+
+        Terms that differ in which `watched` names they mention are kept apart, since constraints can notice that.
+        """
         count, levels = self.costs.shape
+        kind = self.row
+        if watched and count:
+            named = np.packbits([self.naming(name) for name in sorted(watched)], axis=0).T
+            kind = distinct(np.column_stack((self.row[:, None].astype(np.int32).view(np.uint8), named)), {})
         costs = np.full_like(self.costs, NEVER)
         for level in range(levels):
             usable = np.flatnonzero(self.costs[:, level] < NEVER)
-            best = np.full(len(self.values), NEVER * count, np.int64)
-            np.minimum.at(best, self.row[usable], self.costs[usable, level] * np.int64(count) + usable)
+            best = np.full(kind.max(initial=0) + 1, NEVER * count, np.int64)
+            np.minimum.at(best, kind[usable], self.costs[usable, level] * np.int64(count) + usable)
             winners = best[best < NEVER * count] % count
             costs[winners, level] = self.costs[winners, level]
         return replace(self, costs=costs).select(np.flatnonzero(costs.min(axis=1) < NEVER))
@@ -111,9 +119,8 @@ def _checked(request: Request, terms: int = 0) -> Request:
 class Tabulation:
     """Builds terms from the leaves up. Only the primitives' own tables come from `meaning`."""
 
-    def __init__(self, prior: Prior, meaning: Meaning, clock: Clock, *, merge: bool) -> None:
-        """Without `merge`, counts that agree on every image are all kept, since constraints can tell them apart."""
-        self.prior, self.meaning, self.clock, self.merge = prior, meaning, clock, merge
+    def __init__(self, prior: Prior, meaning: Meaning, clock: Clock, watched: Collection[str] = ()) -> None:
+        self.prior, self.meaning, self.clock, self.watched = prior, meaning, clock, watched
         self.grammar = prior.grammar
         self.images = len(meaning.examples)
         self.complete = True
@@ -125,7 +132,7 @@ class Tabulation:
         requests = [Request(primitive, (BOOLEANS,) * len(primitive.arguments)) for primitive in operators]
         tables = meaning.tables(requests + direct_requests(prior), clock)
         self.operators = [
-            Operator(primitive, self._costs(BOOL, primitive.name), table.rows[table.index, 0])
+            Operator(primitive, self._costs(BOOL, primitive.name), table.rows[table.row_of, 0])
             for primitive, table in zip(operators, tables, strict=False)
         ]
         self.tests = self._terms(BOOL, 0)
@@ -159,7 +166,7 @@ class Tabulation:
         seen: dict[bytes, int] = {}
         row = np.concatenate([distinct(group.values, seen)[group.row] for group in groups])
         terms = Terms(costs, row, _stacked(seen, type_), program, naming)
-        return terms.cheapest() if self.merge and type_ != BOOL else terms
+        return terms if type_ == BOOL else terms.cheapest(self.watched)
 
     def _labels(self, type_: str, level: int) -> list[Constant | str]:
         return list(self.prior.productions.get((type_, level), ()))
@@ -214,14 +221,16 @@ class Tabulation:
             return Terms(costs, np.arange(len(costs)), np.empty(0), program, naming)
         (table,) = self.meaning.tables([self._request(primitive, level)], self.clock)
         if self.computed.isdisjoint(primitive.arguments):
-            return Terms(costs, table.index.ravel(), self._stored(table.rows, primitive), program, naming)
+            return Terms(costs, table.row_of.ravel(), self._stored(table.rows, primitive), program, naming)
 
         step = max(1, _BLOCK // self.images)
         order = np.arange(len(costs)) if len(costs) <= step else np.argsort(costs.min(axis=1), kind="stable")
         row = np.zeros(len(costs), np.intp)
         seen: dict[bytes, int] = {}
         for start in range(0, len(order), step):
-            if start and (len(seen) * self.images > MOST_CELLS // 2 or self.clock.elapsed > 0.55 * self.clock.limit):
+            if start and (
+                len(seen) * self.images > MOST_CELLS // 2 or self.clock.elapsed > _TIME_SHARE * self.clock.limit
+            ):
                 costs[order[start:]] = NEVER
                 self.complete = False
                 break

@@ -22,7 +22,7 @@ Class = TypeVar("Class")
 IMAGE_SUFFIXES = frozenset(
     (".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png", ".ppm")
 ) | {".tif", ".tiff", ".webp"}
-_CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "@eadir"))
+_CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "@eadir", "__pycache__"))
 
 
 def read_folder(root: Path) -> tuple[list[Example], list[Example], list[str]]:
@@ -30,7 +30,7 @@ def read_folder(root: Path) -> tuple[list[Example], list[Example], list[str]]:
     home = _support_folder(root)
     if has_classes(root):
         raise TaskError(f"{home}: it has one folder for each of several classes, so it needs solve_classes.")
-    classes = {}
+    classes: dict[bool, tuple[str, ...]] = {}
     for label, names in ((True, POSITIVE), (False, NEGATIVE)):
         if subfolder(home, names) is None:
             pairs = ", ".join("/".join(pair) for pair in CLASS_NAMES[1:])
@@ -83,7 +83,7 @@ def _read(
         support += images
 
     query: list[tuple[Class | None, Example]] = []
-    queries = [folder for name in QUERY if (folder := subfolder(root, (name,)))][:1]
+    queries = [found for name in QUERY if (found := subfolder(root, (name,)))][:1]
     for parent in queries:
         labelled = class_folders(parent)
         query += [(label, example) for label, folder in labelled.items() for example in examples(folder)]

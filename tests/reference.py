@@ -1,0 +1,123 @@
+"""The language's meaning and prior, and a brute-force search, written apart from the product to check it."""
+
+from collections import Counter
+from functools import cache
+from itertools import product
+from math import inf, log
+
+from vlp_asp.language.program import Constant
+
+
+def _has(rows, head=None, *tags):
+    return len(set(tags)) == len(tags) and any(head in (None, row[0]) and set(tags) <= set(row[1:]) for row in rows)
+
+
+def _sure(rows, least):
+    facts = [list(row.weighed()) for row in rows]
+    return [[word for word, percent in row if percent >= least] for row in facts if row[0][1] >= least]
+
+
+MEANING = {
+    "get_objects": lambda scene: _sure(scene.objects, 50),
+    "get_actions": lambda scene: _sure(scene.actions, 50),
+    "get_objects_at": lambda scene, least: _sure(scene.objects, least),
+    "get_actions_at": lambda scene, least: _sure(scene.actions, least),
+    "exists_object": _has,
+    "exists_action": _has,
+    "exists_object_with_property": _has,
+    "exists_object_with_properties": _has,
+    "exists_action_with_object": _has,
+    "exists_property": lambda rows, tag: _has(rows, None, tag),
+    "exists_properties": lambda rows, one, other: _has(rows, None, one, other),
+    "count_object_in_img": lambda rows, head: sum(row[0] == head for row in rows),
+    "count_objects_with_property": lambda rows, tag: sum(tag in row[1:] for row in rows),
+    "max_objects_of_same_type": lambda rows: max(Counter(row[0] for row in rows).values(), default=0),
+    "count_all_objects": len,
+    "gt?": lambda left, right: left > right,
+    "eq?": lambda left, right: left == right,
+    "and": lambda left, right: left and right,
+    "or": lambda left, right: left or right,
+    "xor": lambda left, right: left != right,
+    "not": lambda value: not value,
+}
+
+
+def function(primitive):
+    return primitive.function or MEANING[primitive.name]
+
+
+def run(program, scene, grammar):
+    if isinstance(program, Constant):
+        return scene if program.type == "Image" else program.value
+    arguments = [run(argument, scene, grammar) for argument in program.arguments]
+    return function(grammar.primitives[program.name])(*arguments)
+
+
+class Reference:
+    def __init__(self, grammar, examples, thresholds=()):
+        self.grammar = grammar
+        self.scenes = [example.scene for example in examples]
+        self.labels = [example.label for example in examples]
+        roles = {
+            "Object": lambda scene, least: {row[0] for row in _sure(scene.objects, least)},
+            "Property": lambda scene, least: {tag for row in _sure(scene.objects, least) for tag in row[1:]},
+            "Action": lambda scene, least: {row[0] for row in _sure(scene.actions, least)},
+        }
+        self.constants = {
+            "Image": {"IMG": 1},
+            "Int": dict.fromkeys(grammar.numbers, 1),
+            "Confidence": dict.fromkeys(thresholds, 1),
+        }
+        for type_, words in roles.items():
+            self.constants[type_] = {}
+            for word in {word for scene in self.scenes for word in words(scene, 0)}:
+                seen = [example.label for example in examples if word in words(example.scene, 50)]
+                weight = sum(seen) / sum(self.labels) * sum(seen) / len(seen) if any(seen) else 0.01
+                self.constants[type_][word] = weight
+        self.choices = cache(self._choices)
+        self.cheapest = cache(self._cheapest)
+
+    def _choices(self, type_, depth):
+        """Log-probabilities of the constants and of the primitives, with this much depth left."""
+        if depth < 1:
+            return {}, {}
+        constants = self.constants.get(type_, {})
+        primitives = {
+            name: primitive.weight
+            for name, primitive in self.grammar.primitives.items()
+            if primitive.result == type_ and all(any(self.choices(given, depth - 1)) for given in primitive.arguments)
+        }
+        total = sum(constants.values()) + sum(primitives.values())
+        return tuple({label: log(weight / total) for label, weight in part.items()} for part in (constants, primitives))
+
+    def log_prob(self, program, depth=None):
+        depth = self.grammar.depth if depth is None else depth
+        if isinstance(program, Constant):
+            return self.choices(program.type, depth)[0][program.value]
+        own = self.choices(self.grammar.primitives[program.name].result, depth)[1][program.name]
+        return own + sum(self.log_prob(argument, depth - 1) for argument in program.arguments)
+
+    def answers(self, program):
+        return tuple(bool(run(program, scene, self.grammar)) for scene in self.scenes)
+
+    def _cheapest(self, type_, depth, watched=frozenset()):
+        """The least cost of every behaviour: a value on each image, and which watched names are used."""
+        constants, primitives = self.choices(type_, depth)
+        best = {}
+        for value, log_prob in constants.items():
+            values = tuple(self.scenes) if type_ == "Image" else (value,) * len(self.scenes)
+            best[values, watched & {value}] = -log_prob
+        for name, log_prob in primitives.items():
+            primitive = self.grammar.primitives[name]
+            apply = function(primitive)
+            for parts in product(*(self.cheapest(given, depth - 1, watched).items() for given in primitive.arguments)):
+                values = tuple(map(apply, *(values for (values, _), _ in parts)))
+                if type_ == "Scene":
+                    values = tuple(tuple(map(tuple, rows)) for rows in values)
+                key = values, (watched & {name}).union(*(used for (_, used), _ in parts))
+                best[key] = min(best.get(key, inf), sum(cost for _, cost in parts) - log_prob)
+        return best
+
+    def rules(self, watched=frozenset()):
+        """Answers, names used and cost of the cheapest rule of each behaviour."""
+        return [(*key, cost) for key, cost in self.cheapest("Bool", self.grammar.depth, frozenset(watched)).items()]

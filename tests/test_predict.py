@@ -1,0 +1,117 @@
+import csv
+import json
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from tests.written import CAKE_NO_DOG, ROOT, cake_no_dog, draw, manifest, party
+from vlp_asp import Rule, VlpError, check, predict_collection, solve
+
+MIRROR = ROOT / "examples/mirror"
+GRAMMAR = ("--grammar", MIRROR / "mirror.vlp")
+
+
+@pytest.fixture
+def rule():
+    return solve(party(), out="run", analyse=False).rule
+
+
+@pytest.fixture
+def pictures():
+    solve(MIRROR, grammar=GRAMMAR[1], out="run", analyse=False)
+    return Path(shutil.copytree(MIRROR / "query", "pictures"))
+
+
+def test_each_row_has_the_tests_and_a_confidence(rule):
+    scene = {"objects": [{"name": "cake", "confidence": 0.9}, {"name": "dog", "confidence": 0.3}]}
+    answer = rule.explain(scene)
+    assert (answer.prediction, list(answer.tests.values())) == (True, [True, False])
+    assert answer.confidence == pytest.approx(0.9 * 0.7)
+    assert rule.explain({"objects": []}).confidence == 1
+
+
+def test_a_threshold_is_part_of_the_program():
+    rule = check(party(), "(exists_object (get_objects_at IMG 80%) cake)").rule
+    rule.save("strict.json")
+    scenes = [{"objects": [{"name": "cake", "confidence": sure}]} for sure in (0.79, 0.8)]
+    assert Rule.load("strict.json").predict(scenes) == [False, True]
+
+
+def test_paths_pil_images_and_arrays(pictures):
+    rule, file = Rule.load("run", grammar=GRAMMAR[1]), pictures / "positive/1.png"
+    image = Image.open(file)
+    assert rule.predict([file, str(file), image, np.asarray(image), np.asarray(image) / 255]) == [True] * 5
+    assert rule.predict(pictures) == [False] * 3 + [True] * 3
+    with pytest.raises(VlpError, match=r"absent\.png"):
+        rule.predict("absent.png")
+
+
+def test_an_unreadable_image_has_its_own_row(pictures, cli):
+    (pictures / "negative/2.png").write_text("broken")
+    result = cli("predict", "run", pictures, *GRAMMAR, "--json")
+    assert [row["prediction"] for row in result.json] == [False, None, False, True, True, True]
+    assert "not an image" in result.json[1]["error"]
+    assert "1 of 6 images could not be read" in result.stderr
+
+
+def test_links_sort_the_images_and_move_none(pictures, cli):
+    shutil.copy(pictures / "positive/2.png", pictures / "1.png")
+    for _ in range(2):
+        cli("predict", "run", pictures, *GRAMMAR, "--link-into", pictures / "sorted")
+    targets = {
+        side: sorted(link.readlink() for link in (pictures / "sorted" / side).iterdir())
+        for side in ("positive", "negative")
+    }
+    assert targets["negative"] == sorted((pictures / "negative").resolve().iterdir())
+    assert targets["positive"] == [(pictures / "1.png").resolve(), *sorted((pictures / "positive").resolve().iterdir())]
+
+
+def test_csv_keeps_names_as_text(rule, cli):
+    names = ["=cmd()", 'a,"b"\nc', "猫.jpg"]
+    for _ in range(2):
+        cli("predict", "run", manifest({"image": name, "objects": [["cake"]]} for name in names), "-o", "out.csv")
+    rows = list(csv.DictReader(Path("out.csv").read_text().splitlines()))
+    assert [row["image"] for row in rows] == ["'=cmd()", 'a,"b"\\nc', "猫.jpg"]
+    assert rows[0]["prediction"] == rows[0]["(exists_object (get_objects IMG) cake)"] == "true"
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.jsonl"])
+def test_a_file_cut_anywhere_is_resumed(rule, name):
+    rows = draw(cake_no_dog, 3)
+    inputs = [manifest([*rows, rows[0]])]
+    assert len(list(predict_collection(rule, inputs, output=name))) == 4
+    whole = Path(name).read_bytes()
+    for length in range(0, len(whole) + 1, 7):
+        Path(name).write_bytes(whole[:length])
+        list(predict_collection(rule, inputs, output=name))
+        assert Path(name).read_bytes() == whole
+
+
+def test_a_killed_run_loses_and_doubles_no_row(rule, cli):
+    rows, out = draw(cake_no_dog, 20_000), Path("out.jsonl")
+    arguments = ["predict", "run", manifest(rows, "many.jsonl"), "--output", out]
+    with subprocess.Popen([sys.executable, "-m", "vlp_asp", *arguments]) as process:
+        while process.poll() is None and not (out.exists() and out.stat().st_size):
+            time.sleep(0.005)
+        process.kill()
+    assert len(out.read_text().splitlines()) < len(rows)
+    cli(*arguments)
+    written = list(map(json.loads, out.read_text().splitlines()))
+    assert [(row["image"], row["prediction"]) for row in written] == [(row["image"], row["label"]) for row in rows]
+
+
+def test_another_file_or_another_rules_file_is_left_alone(rule):
+    other = check("task.jsonl", CAKE_NO_DOG.replace("and", "or")).rule
+    list(predict_collection(other, ["task.jsonl"], output="theirs.csv"))
+    Path("mine.csv").write_text("my,own,table")
+    for name in ("theirs.csv", "mine.csv", "task.jsonl"):
+        before = Path(name).read_bytes()
+        with pytest.raises(VlpError, match="something other than this rule's predictions"):
+            list(predict_collection(rule, ["task.jsonl"], output=name))
+        assert Path(name).read_bytes() == before

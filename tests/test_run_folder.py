@@ -1,0 +1,142 @@
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.written import CAKE_NO_DOG, ROOT, cake_no_dog, draw, manifest, party
+from vlp_asp import Rule, VlpError, load_rule, solve
+
+FILES = {"facts.lp", "grammar.lp", "dsl.lp", "search.lp", "presolve.lp", "rule.json", "scenes.jsonl", "report.html"}
+
+
+def edit(path, old, new):
+    path = Path(path)
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def content(folder):
+    return {file.name: file.read_bytes() for file in Path(folder).iterdir()}
+
+
+@pytest.fixture
+def run():
+    return solve(party(), grammar="bongard-hoi", out="run").folder
+
+
+@pytest.fixture
+def deep_run():
+    Path("deep.vlp").write_text('include "bongard-hoi"\ndepth 5')
+    return solve(party(), grammar="deep.vlp", out="run")
+
+
+def test_a_second_run_replaces_only_its_own_files():
+    solve(party(), out="run", require=["cake"])
+    Path("run/notes.txt").write_text("mine")
+    solve(party(), out="run")
+    assert content("run").keys() == FILES | {".vlp-asp.json", "notes.txt"}
+
+
+def test_an_edited_or_foreign_file_is_never_overwritten(cli):
+    cli("solve", party())
+    edit("runs/task/scenes.jsonl", "cake", "pie")
+    before = content("runs/task")
+    assert "runs/task/scenes.jsonl: you have edited" in cli("solve", "task.jsonl", "--out", "runs/task", code=2).stderr
+    assert cli("solve", "task.jsonl", "--json").json["run"] == "runs/task-2"
+    assert content("runs/task") == before
+    Path("site").mkdir()
+    Path("site/report.html").write_text("mine")
+    cli("solve", "task.jsonl", "--out", "site", code=2)
+    assert content("site") == {"report.html": b"mine"}
+
+
+def test_a_failed_write_leaves_the_earlier_result_whole(run, monkeypatch):
+    before, write = content(run), Path.write_bytes
+
+    def fill_the_disk(path, data):
+        if "report" in path.name:
+            raise OSError(28, "No space left on device")
+        write(path, data)
+
+    monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
+    with pytest.raises(VlpError, match=r"report.html: cannot write: No space left"):
+        solve(party(), out=run, forbid=["cake"])
+    assert content(run) == before
+
+
+def test_corrected_scenes_are_solved_again(deep_run, cli):
+    edit("run/scenes.jsonl", "cake", "pie")
+    result = cli("solve", "run/scenes.jsonl", "--json").json
+    assert (result["english"], result["run"]) == ("there is a pie and no dog", "runs/run-corrected")
+    assert result["query"]["balanced_accuracy"] == 1
+
+
+def test_an_unedited_run_solves_to_the_same(deep_run):
+    again = solve("run")
+    assert (again.english, again.errors, again.optimal) in [
+        (deep_run.english, 0, True),
+        ("there is no dog and a cake", 0, True),
+    ]
+    assert again.log_prob == pytest.approx(deep_run.log_prob, abs=1e-4)
+
+
+def test_edited_facts_are_solved_without_the_stale_presolve(deep_run, cli):
+    edit("run/facts.lp", '"dog"', '"swap"')
+    edit("run/facts.lp", '"kite"', '"dog"')
+    edit("run/facts.lp", '"swap"', '"kite"')
+    edited = Path("run/facts.lp").read_text()
+    result = cli("solve", "run", "--json").json
+    assert ("kite" in result["program"], result["errors"], result["optimal"]) == (True, 0, True)
+    assert Path("run/facts.lp").read_text() == edited
+    assert not Path("run/presolve.lp").exists()
+    assert Rule.load("run").program == result["program"]
+    cli("solve", "task.jsonl", "--out", "run", code=2)
+
+
+def test_a_users_own_file_in_the_run_counts(run):
+    Path("run/mine.lp").write_text(':- uses("cake").')
+    solution = solve("run", out="copy")
+    assert "cake" not in solution.program
+    assert Path("copy/mine.lp").exists()
+
+
+def test_an_edited_meaning_stays_with_the_rule(run):
+    edit(
+        "run/dsl.lp",
+        "holds(not_(false)).",
+        'holds(not_(false)).\nholds(exists_object(S, "cake"), I) :- head(I, S, _, "pie").',
+    )
+    solve("run", out="run")
+    assert Rule.load("run").explain({"objects": [["pie"]]}).tests["(exists_object (get_objects IMG) cake)"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("oops(", r"run/mine.lp:\d+:.*syntax error"), (":- open(root).", "admit no rule"), ("a(1..10**9).", "in time")],
+)
+def test_mistakes_in_an_edited_run(run, text, message):
+    Path("run/mine.lp").write_text(text)
+    with pytest.raises(VlpError, match=message):
+        solve("run", time_limit=2)
+
+
+def test_format_version_1_opens():
+    shutil.copytree(ROOT / "tests/stored/1", "old")
+    rows = draw(cake_no_dog, split="query")
+    assert load_rule("old").predict(manifest(rows)) == [row["label"] for row in rows]
+    assert solve("old/scenes.jsonl").program == CAKE_NO_DOG
+
+
+def test_a_newer_format_is_refused(run):
+    Path("new.json").write_text(json.dumps(json.loads(Path("run/rule.json").read_text()) | {"format_version": 2}))
+    with pytest.raises(VlpError, match="format version 2"):
+        Rule.load("new.json")
+
+
+def test_a_stored_rule_cannot_run_code(run):
+    Path("evil.py").write_text("open('ran', 'w')")
+    edit("run/rule.json", '"declarations": [', '"declarations": ["python \\"evil.py\\"",')
+    with pytest.raises(VlpError, match="only declares"):
+        Rule.load("run")
+    assert not Path("ran").exists()
