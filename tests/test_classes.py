@@ -20,7 +20,7 @@ MIRROR = ROOT / "examples/mirror"
 
 
 def test_two_classes():
-    rows = draw(cake_no_dog, 60)
+    rows = draw(cake_no_dog, 60, seed=1)
     labels = ["party" if row["label"] else "dull" for row in rows]
     classifier = clone(RuleClassifier(grammar="cocologic", forbid=["xor"]))
     with pytest.raises(NotFittedError):

@@ -36,7 +36,11 @@ def test_the_example_needs_its_grammar_named_again(cli):
 
 
 def test_an_image_primitive_runs_once_until_its_code_is_edited():
-    code = "def is_dark(image):\n    open('calls', 'a').write('x')\n    print('noise')\n    return image.getpixel((0, 0))[0] {} 9"
+    code = """
+def is_dark(image):
+    open("calls", "a").write("x")
+    return image.getpixel((0, 0))[0] {} 9
+"""
     file = grammar("is_dark : Image -> Bool", code.format("<"))
     errors = solve(MIRROR, grammar=file, out="run").errors
     assert check(MIRROR, "(is_dark IMG)", grammar=file).errors == errors
@@ -79,18 +83,19 @@ def lacks(scene, word): return all(row.head != word for row in scene)
 
 def test_asp_primitives_need_no_grammar_to_predict():
     asp = """
-        holds(twice(Scene, Object), Image) :- row(Image, Scene, One, Object), row(Image, Scene, Other, Object), One < Other.
+        holds(twice(Scene, Object), Image) :-
+            row(Image, Scene, One, Object), row(Image, Scene, Other, Object), One < Other.
         value(kinds(Scene), Image, N) :- member(scene, Scene), image(Image), N = #count { H : row(Image, Scene, _, H) }.
     """
-    rows = draw(lambda seen: "dog" in seen, 40, seed=1)
-    rows = [row | {"image": n, "label": [r[0] for r in row["objects"]].count("dog") > 1} for n, row in enumerate(rows)]
+    rows = draw(lambda seen: "cat" in seen, 40, seed=1)
+    rows = [row | {"image": n, "label": [r[0] for r in row["objects"]].count("cat") > 1} for n, row in enumerate(rows)]
     declarations = (
         'include "bongard-hoi"\ntwice : Scene -> Object -> Bool\nkinds : Scene -> Int\ngt? : Int -> Int -> Bool'
     )
     solution = solved_everywhere(manifest(rows), grammar(declarations, asp=asp))
-    assert solution.program == "(twice (get_objects IMG) dog)"
+    assert solution.program == "(twice (get_objects IMG) cat)"
     Path("mine.lp").unlink()
-    assert Rule.load("run").predict({"objects": [["dog"], ["dog"]]}) == [True]
+    assert Rule.load("run").predict({"objects": [["cat"], ["cat"]]}) == [True]
 
 
 @pytest.mark.parametrize(

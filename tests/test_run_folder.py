@@ -61,7 +61,7 @@ def test_a_failed_write_leaves_the_earlier_result_whole(run, monkeypatch):
 
     monkeypatch.setattr(Path, "write_bytes", fill_the_disk)
     with pytest.raises(VlpError, match=r"report.html: cannot write: No space left"):
-        solve(party(), out=run, forbid=["cake"])
+        solve(party(), out=run, forbid=["kite"])
     assert content(run) == before
 
 
@@ -101,7 +101,7 @@ def test_a_users_own_file_in_the_run_counts(run):
     assert Path("copy/mine.lp").exists()
 
 
-def test_an_edited_meaning_stays_with_the_rule(run):
+def test_an_edited_meaning_stays_with_the_rule(deep_run):
     edit(
         "run/dsl.lp",
         "holds(not_(false)).",

@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 THINGS = ("bird", "boat", "cake", "candle", "cat", "dog", "kite", "lamp")
 COLOURS = ("blue", "green", "red")
+COUNTS = {"cake": (0, 2, 3), "dog": (0, 1)}  # so that "more cakes than dogs" is not "a cake and no dog"
 
 
 def names(row):
@@ -21,7 +22,8 @@ def draw(concept, count=20, seed=0, split="support", things=THINGS):
     rng = random.Random(f"{seed} {split}")
     rows = []
     while len(rows) < count:
-        objects = [[thing, rng.choice(COLOURS)] for thing in things for _ in range(rng.choice((0, 0, 0, 1, 2)))]
+        counts = {thing: rng.choice(COUNTS.get(thing, (0, 0, 0, 1, 2))) for thing in things}
+        objects = [[thing, rng.choice(COLOURS)] for thing in things for _ in range(counts[thing])]
         row = {"image": f"{split}-{len(rows)}.jpg", "label": len(rows) % 2 == 0, "split": split, "objects": objects}
         if concept(names(row)) == row["label"]:
             rows.append(row)

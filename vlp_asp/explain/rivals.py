@@ -28,8 +28,8 @@ def rivals(synthesis: Synthesis, clock: Clock) -> tuple[Alternative, ...]:
     best = main.records.best
     assert best is not None
     most_errors = errors(best, main.problem, synthesis)
-    # A rule that costs less than spelling out the labels is unlikely to fit by chance.
-    dearest = max(best.cost + _MARGIN, (len(synthesis.labels) - 2 * most_errors) * log(2) * SCALE)
+    # A rule that costs little more than spelling out the labels is unlikely to fit by chance.
+    dearest = _MARGIN + max(best.cost, (len(synthesis.labels) - 2 * most_errors - 3) * log(2) * SCALE)
     topics = [symbols(synthesis.rule)]
     waiting = [frozenset(topics[0]), *(frozenset({word}) for word in sorted(topics[0]) if len(topics[0]) > 1)]
     found = []
