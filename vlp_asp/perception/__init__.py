@@ -1,7 +1,33 @@
 """From pixels to scenes: the vocabulary and the VLM functions."""
 
+from dataclasses import replace
+
+from vlp_asp.errors import PerceptionError
 from vlp_asp.perception.interface import Needs, Perception
 from vlp_asp.perception.settings import DEFAULT_MODEL, PerceptionSettings
-from vlp_asp.perception.viewer import open_perception, restore_perception
 
 __all__ = ["DEFAULT_MODEL", "Needs", "Perception", "PerceptionSettings", "open_perception", "restore_perception"]
+
+# The functions import what they need, because every command imports this package and most need no model.
+
+
+def open_perception(settings: PerceptionSettings) -> Perception:
+    """A model is loaded, or a server contacted, only when an answer is not in the cache."""
+    from vlp_asp.perception.probing.calibration import MEASURED
+    from vlp_asp.perception.prompting import Prompts
+    from vlp_asp.perception.viewer import Viewer
+
+    return Viewer(settings, Prompts.read(settings.prompts), MEASURED.get(settings.model, {}))
+
+
+def restore_perception(record: object, settings: PerceptionSettings) -> Perception:
+    """See as the recorded perception did. `settings` say only where and how fast the model runs."""
+    from vlp_asp.perception.prompting import Prompts
+    from vlp_asp.perception.record import Record
+    from vlp_asp.perception.viewer import Viewer
+
+    known = Record.from_json(record)
+    if known.served and not settings.server:
+        raise PerceptionError(f"This rule was learnt with {known.model} on a server. Name it again with --server URL.")
+    same = {name: getattr(known, name) for name in ("model", "revision", "strategy", "seed", "effort")}
+    return Viewer(replace(settings, **same), Prompts(known.prompts), known.calibration)

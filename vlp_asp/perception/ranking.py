@@ -18,7 +18,7 @@ def contrast(evidence: Values, labels: Values, among: Values) -> Values:
     return np.abs(evidence @ (positive / ours - negative / theirs)) * 2 * ours * theirs / (ours + theirs)  # type: ignore[no-any-return]
 
 
-def telling(evidence: Mapping[str, Sequence[float]], labels: Sequence[bool], count: int) -> list[str]:
+def telling(evidence: Mapping[str, Sequence[float]], labels: Sequence[bool], count: int, alike: float = 2) -> list[str]:
     """The words that best tell the classes apart, alone or beside a word already chosen, without synonyms."""
     words = list(evidence)
     if not words:
@@ -32,7 +32,7 @@ def telling(evidence: Mapping[str, Sequence[float]], labels: Sequence[bool], cou
     while free.any() and len(chosen) < count:
         best = int(np.where(free, scores, -1).argmax())
         chosen.append(words[best])
-        free &= centred @ centred[best] < SYNONYMOUS
+        free &= centred @ centred[best] < alike
         free[best] = False
         beside = contrast(values, classes, values[best]) + contrast(values, classes, 1 - values[best])
         scores = np.maximum(scores, beside)

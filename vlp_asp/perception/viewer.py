@@ -1,12 +1,11 @@
 """Perception by a vision-language model: it picks the strategy, and hands it pictures in place of examples."""
 
 from collections.abc import Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import cached_property
 from typing import Any, Literal
 
-from vlp_asp.errors import PerceptionError
-from vlp_asp.perception.interface import Needs, Perception
+from vlp_asp.perception.interface import Needs
 from vlp_asp.perception.listing.strategy import Listing
 from vlp_asp.perception.models.cached import CachedModel
 from vlp_asp.perception.pictures import Picture, identify
@@ -24,20 +23,6 @@ LISTING_PARAMETERS = 6e9
 
 GROUNDING_IMAGES = 24
 """Of each class. More would add time and few words."""
-
-
-def open_perception(settings: PerceptionSettings) -> Perception:
-    """A model is loaded, or a server contacted, only when an answer is not in the cache."""
-    return Viewer(settings, Prompts.read(settings.prompts), MEASURED.get(settings.model, {}))
-
-
-def restore_perception(record: object, settings: PerceptionSettings) -> Perception:
-    """See as the recorded perception did. `settings` say only where and how fast the model runs."""
-    known = Record.from_json(record)
-    if known.served and not settings.server:
-        raise PerceptionError(f"This rule was learnt with {known.model} on a server. Name it again with --server URL.")
-    same = {name: getattr(known, name) for name in ("model", "revision", "strategy", "seed", "effort")}
-    return Viewer(replace(settings, **same), Prompts(known.prompts), known.calibration)
 
 
 class Viewer:

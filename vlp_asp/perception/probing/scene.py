@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from vlp_asp.perception.interface import Needs
 from vlp_asp.perception.probing.questions import Answers, Probe
-from vlp_asp.scenes import LIKELY, Row, Scene
+from vlp_asp.scenes import LIKELY, UNNAMED, Row, Scene
 
 HOPELESS = 10
 """A fact below this is left out of the scene."""
@@ -17,9 +17,6 @@ FOUND = 35
 """The confidence from which a thing is asked about further."""
 
 SUREST_PROPERTY = 90
-
-UNNAMED = "thing"
-"""The head of the row for properties that the image shows more surely than any named object does."""
 
 
 class Inquiry:

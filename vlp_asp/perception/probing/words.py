@@ -86,6 +86,7 @@ def _phrase(words: list[str], before: str, after: list[str]) -> Iterator[tuple[i
         yield OBJECT, noun
         if modifiers and not _is_quality(modifiers[-1]) and _lemma(modifiers[-1], "NOUN"):
             yield OBJECT, f"{modifiers[-1]} {noun}"
+            yield OBJECT, _singular(modifiers[-1])
 
 
 def _singular(word: str) -> str:
