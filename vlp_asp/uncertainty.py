@@ -8,7 +8,7 @@ from vlp_asp.scenes import CERTAIN, Scene
 THRESHOLDS = (20, 80)
 """The members of the type Confidence: the cuts, besides the default one, that a rule may choose for a test."""
 
-PRICE = 5.0
+PRICE = 8.0
 """Of one error under the objective `mdl`, in nats, where facts are uncertain."""
 
 MOST_EXTENSIONS = 1
@@ -29,6 +29,6 @@ def trust(scenes: Sequence[Scene]) -> list[int]:
     return [CERTAIN for _ in scenes]
 
 
-def fits_badly(labels: Sequence[bool], predictions: Sequence[bool]) -> bool:
-    """Whether to look for more words."""
-    return sum(label != prediction for label, prediction in zip(labels, predictions, strict=True)) > 0.1 * len(labels)
+def fits_badly(images: int, errors: int, tests: int) -> bool:
+    """Whether to look for more words. A further test can explain one image away, so it counts like an error."""
+    return errors + tests - 1 > images / 10

@@ -131,7 +131,7 @@ def _learn(session: Session) -> tuple[Synthesis, float]:
         answers = [bool(answer.prediction) for answer in predictions(synthesis.rule, synthesis.meaning)]
         wrong = [example for example, answer in zip(task.support, answers, strict=True) if answer != example.label]
         before = session.vocabulary
-        if uncertainty.fits_badly(task.labels, answers):
+        if uncertainty.fits_badly(len(answers), len(wrong), len(list(session.grammar.tests(synthesis.rule)))):
             session.vocabulary = eyes.extend(task.support, before, wrong)
         if session.vocabulary == before and synthesis.optimal:
             return synthesis, seconds

@@ -1,39 +1,73 @@
-"""Which of many words are worth a place in the vocabulary."""
+"""Which of many words are worth a place in the vocabulary. Evidence has a row a word and a column an image."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
-Values = NDArray[np.float64]
+Array = NDArray[Any]
+Word = TypeVar("Word")
 
-SYNONYMOUS = 0.95
-"""Two words whose evidence correlates like this name the same thing, as far as the task can tell."""
+SLIP = 0.03
+"""The chance that a label goes against facts of which the model is sure."""
+
+WORD_COST, NOT_COST = 1.2, 0.55
+"""What a further word, or a negation, has to explain, in nats of the labels' likelihood."""
+
+BEAM = 60
 
 
-def contrast(evidence: Values, labels: Values, among: Values) -> Values:
-    """For each row of evidence, from 0 to 1, how much it differs between the classes among the images given."""
-    positive, negative = among * labels / labels.sum(), among * (1 - labels) / (1 - labels).sum()
-    ours, theirs = positive.sum() + 1e-9, negative.sum() + 1e-9
-    return np.abs(evidence @ (positive / ours - negative / theirs)) * 2 * ours * theirs / (ours + theirs)  # type: ignore[no-any-return]
+def telling(evidence: Mapping[Word, Sequence[float]], labels: Sequence[bool], count: int) -> list[Word]:
+    """The words whose evidence differs most between the classes: over all images, or beside a word already chosen.
 
-
-def telling(evidence: Mapping[str, Sequence[float]], labels: Sequence[bool], count: int, alike: float = 2) -> list[str]:
-    """The words that best tell the classes apart, alone or beside a word already chosen, without synonyms."""
+    The second finds the bus of "a car but no bus", which is rare in both classes.
+    """
     words = list(evidence)
-    if not words:
-        return []
-    values, classes = np.array([evidence[word] for word in words], float), np.array(labels, float)
-    scores = contrast(values, classes, np.ones_like(classes))
-    centred = values - values.mean(axis=1, keepdims=True)
-    centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9
-    free = np.ones(len(words), bool)
-    chosen: list[str] = []
-    while free.any() and len(chosen) < count:
-        best = int(np.where(free, scores, -1).argmax())
-        chosen.append(words[best])
-        free &= centred @ centred[best] < alike
-        free[best] = False
-        beside = contrast(values, classes, values[best]) + contrast(values, classes, 1 - values[best])
+    values, classes = np.array(list(evidence.values()), float).reshape(len(words), len(labels)), np.array(labels, float)
+    scores = _contrast(values, classes, np.ones_like(classes))
+    chosen: list[int] = []
+    for _ in range(min(count, len(words))):
+        scores[chosen] = -1
+        chosen.append(best := int(scores.argmax()))
+        beside = _contrast(values, classes, values[best]) + _contrast(values, classes, 1 - values[best])
         scores = np.maximum(scores, beside)
-    return chosen
+    return [words[index] for index in chosen]
+
+
+def regrets(chances: Array, labels: Sequence[bool]) -> Array:
+    """For each word, how many nats worse the labels are explained with it than by the best words.
+
+    An explanation joins up to three words by and, or and xor, on the chances themselves. So a word that the model
+    sees clearly beats one that only just falls on the right side in each image, which a count of errors cannot tell.
+    """
+    positive = np.array(labels, bool)
+    weights = np.where(positive, 1 / max(1, positive.sum()), 1 / max(1, (~positive).sum())) * len(labels) / 2
+
+    def loss(values: Array) -> Array:
+        return -np.log(SLIP + (1 - 2 * SLIP) * np.where(positive, values, 1 - values)) @ weights  # type: ignore[no-any-return]
+
+    single = np.concatenate([chances, 1 - chances])
+    single_cost = np.repeat([0, NOT_COST], len(chances))
+    single_words = np.tile(np.eye(len(chances), dtype=bool), (2, 1))
+    single_score = loss(single) + single_cost
+    values, cost, words, score = single, single_cost, single_words, single_score
+    best = np.where(words, score[:, None], np.inf).min(axis=0)
+    for _ in range(2):
+        both, either = np.minimum(values[:, None], single), np.maximum(values[:, None], single)
+        joined = np.stack([both, either, np.minimum(either, 1 - both)])
+        costs = cost[:, None] + single_cost + WORD_COST
+        scores = loss(joined) + costs
+        scores[scores >= np.minimum(score[:, None], single_score)] = np.inf  # A word must add something.
+        kept = np.unravel_index(scores.argsort(axis=None, kind="stable")[:BEAM], scores.shape)
+        values, cost, words, score = joined[kept], costs[kept[1:]], words[kept[1]] | single_words[kept[2]], scores[kept]
+        best = np.minimum(best, np.where(words, score[:, None], np.inf).min(axis=0))
+    return best - best.min()  # type: ignore[no-any-return]
+
+
+def _contrast(evidence: Array, labels: Array, among: Array) -> Array:
+    """The difference of the classes' means among some images, scaled by how much of both classes those are."""
+    positive, negative = among * labels / max(1, labels.sum()), among * (1 - labels) / max(1, (1 - labels).sum())
+    ours, theirs = positive.sum() + 1e-9, negative.sum() + 1e-9
+    difference: Array = np.abs(evidence @ (positive / ours - negative / theirs))
+    return (difference * 2 * ours * theirs / (ours + theirs)).round(9)  # type: ignore[no-any-return]

@@ -23,12 +23,12 @@ Calibrations = dict[str, Calibration]
 
 MEASURED: dict[str, Calibrations] = {
     DEFAULT_MODEL: {
-        "has_object": Calibration(1.3, 1.5),
-        "has_property": Calibration(0.8, 1.5),
-        "has_action": Calibration(0.8, 1.5),
-        "object_property": Calibration(1.4, 2.5),
-        "action_object": Calibration(0.8, 1.5),
-        "ask": Calibration(0.8, 1.5),
+        "has_object": Calibration(0.6, 1.2),
+        "has_property": Calibration(0.6, 1.2),
+        "has_action": Calibration(0.6, 1.2),
+        "object_property": Calibration(1.6, 2.9),
+        "action_object": Calibration(0.6, 1.2),
+        "ask": Calibration(0.6, 1.2),
     }
 }
 """docs/perception.md says what these were fitted on."""

@@ -16,6 +16,9 @@ YES_OR_NO = (("Yes", "yes"), ("No", "no"))
 NUMBERS = tuple((str(number),) for number in range(1, 8))
 """One more than a program can name, so that "more than 6" can hold."""
 
+PRESENCE = ("has_object", "has_property", "has_action")
+"""The prompts that ask whether an image shows a word, in the order of a vocabulary."""
+
 BLANKS = {
     "has_object": ("object",),
     "has_property": ("property",),

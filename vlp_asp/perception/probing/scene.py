@@ -7,7 +7,7 @@ answers, which lets a caller ask for just the words that it reads.
 from collections.abc import Iterator
 
 from vlp_asp.perception.interface import Needs
-from vlp_asp.perception.probing.questions import Answers, Probe
+from vlp_asp.perception.probing.questions import PRESENCE, Answers, Probe
 from vlp_asp.scenes import LIKELY, UNNAMED, Row, Scene
 
 HOPELESS = 10
@@ -43,12 +43,11 @@ class Inquiry:
         return Scene(tuple(objects), tuple(actions))
 
     def _questions(self) -> Iterator[Probe]:
-        kinds = ("has_object", "has_property", "has_action")
-        for kind, words in zip(kinds, self.words, strict=True):
+        for kind, words in zip(PRESENCE, self.words, strict=True):
             yield from (Probe(kind, word) for word in words)
         objects, qualities, actions = (
             [word for word in words if self._yes(kind, word) >= FOUND]
-            for kind, words in zip(kinds, self.words, strict=True)
+            for kind, words in zip(PRESENCE, self.words, strict=True)
         )
         for name in objects:
             if self.details:

@@ -7,6 +7,9 @@ from itertools import groupby
 
 from vlp_asp.scenes import Vocabulary
 
+PARSER_VERSION = 1
+"""Raise it with any change here: results are cached."""
+
 SINGULAR = frozenset("a an one another each every".split())  # noqa: SIM905
 DETERMINERS = SINGULAR | frozenset(
     """the this these those his her its their my our your some any no few several many multiple various other all both
@@ -22,14 +25,14 @@ FUNCTION_WORDS = (
         beside between but by can could do does down during for from has have having he her here him i if in including
         inside into it itself like may might near nearby next not of off on onto or out outside over possibly she so
         such than that them there they through throughout to together toward towards under underneath up upon us we
-        what when where which while who with within without you also very likely s t""".split()  # noqa: SIM905
+        what when where which while who with within without you also very clearly likely s t""".split()  # noqa: SIM905
     )
 )
 ABOUT_THE_PICTURE = frozenset(
     """image picture photo photograph scene view background foreground left right top bottom front back side center
     middle distance color colour colored shape size type kind variety group couple pair lot number set part piece
     see show depict feature contain include make place locate position visible different same similar first second
-    third object thing something item""".split()  # noqa: SIM905
+    third series mix specify object thing something item""".split()  # noqa: SIM905
 )
 """Words with which a caption speaks of itself or of the layout, and not of what is there."""
 
