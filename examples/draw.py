@@ -44,18 +44,20 @@ def draw(figures: Sequence[Figure], chance: random.Random) -> Image.Image:
 
 
 def shapes(chance: random.Random) -> dict[str, list[list[Figure]]]:
-    """There is a star and no triangle. Colours mean nothing."""
+    """There is a star and no square. Colours mean nothing."""
 
     def scenes(*kinds: str) -> list[list[Figure]]:
         return [list(zip(chance.sample(list(COLOURS), len(kind.split())), kind.split(), strict=True)) for kind in kinds]
 
     return {
-        "positive": scenes("star circle", "star square", "star", "star circle", "star square", "star circle square"),
-        "negative": scenes(
-            "star triangle", "star triangle", "star triangle circle", "circle square", "circle", "square triangle"
+        "positive": scenes(
+            "star circle", "star triangle", "star", "star circle", "star triangle", "star circle triangle"
         ),
-        "query/positive": scenes("star square", "star circle", "star"),
-        "query/negative": scenes("star triangle", "square circle", "triangle circle"),
+        "negative": scenes(
+            "star square", "star square", "star square circle", "circle triangle", "circle", "triangle square"
+        ),
+        "query/positive": scenes("star triangle", "star circle", "star"),
+        "query/negative": scenes("star square", "triangle circle", "square circle"),
     }
 
 

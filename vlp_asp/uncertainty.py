@@ -1,15 +1,35 @@
 """How the search uses the model's confidence. Where all facts are certain, none of this has any effect."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Literal
 
+from vlp_asp.language.grammar import Grammar
 from vlp_asp.scenes import CERTAIN, Scene
 
-THRESHOLDS = (20, 80)
+THRESHOLDS = (25, 70)
 """The members of the type Confidence: the cuts, besides the default one, that a rule may choose for a test."""
 
 PRICE = 8.0
 """Of one error under the objective `mdl`, in nats, where facts are uncertain."""
+
+RELIABILITY = {
+    "exists_object_with_property": 0.5,
+    "exists_action_with_object": 0.2,
+    "exists_properties": 0.1,
+    "exists_object_with_properties": 0.1,
+    "count_object_in_img": 0.2,
+    "count_objects_with_property": 0.03,
+    "count_all_objects": 0.03,
+    "max_objects_of_same_type": 0.01,
+    "gt?": 0.5,
+    "eq?": 0.25,
+    "xor": 0.5,
+}
+"""Factors on the weights of primitives that combine several guesses of the model, or that turn on each of them.
+
+At their full weight there are so many such tests that one of them nearly always fits the model's mistakes.
+"""
 
 MOST_EXTENSIONS = 1
 """How often words are added to the vocabulary."""
@@ -17,6 +37,16 @@ MOST_EXTENSIONS = 1
 
 def thresholds(scenes: Sequence[Scene]) -> tuple[int, ...]:
     return () if all(scene.certain for scene in scenes) else THRESHOLDS
+
+
+def discounted(grammar: Grammar, scenes: Sequence[Scene]) -> Grammar:
+    if not thresholds(scenes):
+        return grammar
+    primitives = {
+        name: primitive._replace(weight=primitive.weight * RELIABILITY.get(name, 1))
+        for name, primitive in grammar.primitives.items()
+    }
+    return replace(grammar, primitives=primitives)
 
 
 def objective(scenes: Sequence[Scene]) -> Literal["accuracy", "mdl"]:

@@ -9,7 +9,7 @@ EXAMPLES = Path(__file__).parents[2] / "examples"
 
 @pytest.fixture(scope="session")
 def shapes():
-    """The support images of examples/shapes: six with a star and no triangle, then six others."""
+    """The support images of examples/shapes: six with a star and no square, then six others."""
     return [
         Example(f"{side}/{file.name}", file, side == "positive")
         for side in ("positive", "negative")

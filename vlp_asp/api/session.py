@@ -72,7 +72,7 @@ class Session:
         scenes, labels = self.scenes, self.task.labels
         chosen = range(len(scenes)) if images is None else images.tolist()
         return Prior.estimate(
-            self.grammar,
+            uncertainty.discounted(self.grammar, scenes),
             self.vocabulary,
             [scenes[image] for image in chosen],
             [labels[image] for image in chosen],

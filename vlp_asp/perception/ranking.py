@@ -15,6 +15,9 @@ SLIP = 0.03
 WORD_COST, NOT_COST = 1.2, 0.55
 """What a further word, or a negation, has to explain, in nats of the labels' likelihood."""
 
+ODDS = np.array([1, 3, 3 / 7])[:, None, None]
+"""A word's odds are also tried raised and lowered, since a rule may choose its threshold."""
+
 BEAM = 60
 
 
@@ -47,9 +50,10 @@ def regrets(chances: Array, labels: Sequence[bool]) -> Array:
     def loss(values: Array) -> Array:
         return -np.log(SLIP + (1 - 2 * SLIP) * np.where(positive, values, 1 - values)) @ weights  # type: ignore[no-any-return]
 
-    single = np.concatenate([chances, 1 - chances])
-    single_cost = np.repeat([0, NOT_COST], len(chances))
-    single_words = np.tile(np.eye(len(chances), dtype=bool), (2, 1))
+    shifted = np.concatenate(ODDS * chances / (ODDS * chances + 1 - chances))
+    single = np.concatenate([shifted, 1 - shifted])
+    single_cost = np.repeat([0, NOT_COST], len(shifted))
+    single_words = np.tile(np.eye(len(chances), dtype=bool), (2 * len(ODDS), 1))
     single_score = loss(single) + single_cost
     values, cost, words, score = single, single_cost, single_words, single_score
     best = np.where(words, score[:, None], np.inf).min(axis=0)

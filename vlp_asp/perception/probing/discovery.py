@@ -26,8 +26,8 @@ FROM_SECOND_LOOK, FROM_MISTAKES = SymbolCounts(3, 7, 0), SymbolCounts(5, 2, 1)
 ADDED = SymbolCounts(5, 5, 2)
 """At most, in one round of `extend`."""
 
-MOST_REGRET = 1.2
-"""In nats. Every word that explains little is one more way to fit the model's mistakes."""
+MOST_REGRET, MOST_REGRET_LATER = 0.6, 1.5
+"""In nats, at first and in `extend`. Every word that explains little is one more way to fit the model's mistakes."""
 
 COMMON = 1 / 3
 """A word in this share of the captions may matter by its number, or by what it belongs to, so it needs no contrast."""
@@ -46,7 +46,7 @@ class Discovery:
     def first(self, counts: SymbolCounts) -> Vocabulary:
         mentions = self._mentions(FIRST_LOOK)
         tried = _shortlist(mentions, self.labels, [round(n * share) for n, share in zip(counts, TRIED, strict=True)])
-        return _vocabulary(self._explaining(tried, mentions) + _common(mentions, PRESENCE[:1]), counts)
+        return _vocabulary(self._explaining(tried, mentions, MOST_REGRET) + _common(mentions, PRESENCE[:1]), counts)
 
     def more(self, vocabulary: Vocabulary, wrong: Sequence[Picture]) -> Vocabulary:
         """Words that set the mistaken images apart from the other class, and words from a second look at all."""
@@ -61,22 +61,29 @@ class Discovery:
                 tried += _shortlist(
                     [new[at] & theirs for at in among], [self.labels[at] for at in among], FROM_MISTAKES
                 )
-        found = self._explaining(list(dict.fromkeys(known + tried)), mentions) + _common(mentions, PRESENCE[:2])
+        found = self._explaining(list(dict.fromkeys(known + tried)), mentions, MOST_REGRET_LATER)
+        found += _common(mentions, PRESENCE[:2])
         return vocabulary.union(_vocabulary([probe for probe in found if probe not in known], ADDED))
 
-    def _explaining(self, probes: Sequence[Probe], mentions: Mentions) -> list[Probe]:
-        """The best first, and of synonyms only the best."""
+    def _explaining(self, probes: Sequence[Probe], mentions: Mentions, most_regret: float) -> list[Probe]:
+        """The best first, and of synonyms only the best. A word that separates the classes alone always stays."""
         if not probes:
             return []
         answers = self.prober.survey(self.pictures, probes, "Trying words")
         chances = np.array([[answer[probe][0] / 100 for answer in answers] for probe in probes])
         regret = regrets(chances, self.labels)
+        positive = np.array(self.labels)
+        ours, theirs = chances[:, positive], chances[:, ~positive]
+        separates = (ours.min(axis=1, initial=1) > theirs.max(axis=1, initial=0)) | (
+            theirs.min(axis=1, initial=1) > ours.max(axis=1, initial=0)
+        )
+        worthy = separates | (regret <= most_regret)
         centred = chances - chances.mean(axis=1, keepdims=True)
         centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9
         kept: list[int] = []
         for index in regret.argsort(kind="stable"):
             alike = (probes[other] for other in kept if centred[index] @ centred[other] >= SYNONYMOUS)
-            if regret[index] <= MOST_REGRET and not any(_one_thing(probes[index], word, mentions) for word in alike):
+            if worthy[index] and not any(_one_thing(probes[index], word, mentions) for word in alike):
                 kept.append(index)
         return [probes[index] for index in kept]
 
