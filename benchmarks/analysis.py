@@ -5,12 +5,13 @@ from argparse import Namespace
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from statistics import median
 
 import vlp_asp
 from benchmarks.common import header, row, run_parts
 from benchmarks.written_tasks import Concept, coco_scenes, fresh_tasks, heads, task_of
-from vlp_asp import Example, Scene, Task
+from vlp_asp import Example, Row, Scene, Task
 
 TASKS = 20
 POOL = 200
@@ -25,9 +26,9 @@ SHAPES = (
 )
 
 
-def planted(arguments: Namespace, seed: int) -> Iterator[tuple[Concept, list[list[Scene]]]]:
+def planted(scenes: list[Scene], seed: int) -> Iterator[tuple[Concept, list[list[Scene]]]]:
     """Rules of two or three tests over common objects, each with its positive and its negative scenes."""
-    rng, scenes = random.Random(seed), coco_scenes(arguments.data)[:30_000]
+    rng, scenes = random.Random(seed), scenes[:30_000]
     common = [word for word, _ in Counter(word for scene in scenes for word in sorted(heads(scene))).most_common(12)]
     scenes = [Scene(tuple(row for row in scene.objects if row.head in common)) for scene in scenes]
     while True:
@@ -42,15 +43,31 @@ def planted(arguments: Namespace, seed: int) -> Iterator[tuple[Concept, list[lis
             yield concept, sides
 
 
+def drawn_scenes(seed: int) -> list[Scene]:
+    """Objects that occur independently of each other, as in a drawn task."""
+    rng = random.Random(seed)
+
+    def rows() -> Iterator[Row]:
+        for thing in range(10):
+            for _ in range(rng.choice((0, 0, 0, 0, 1, 1, 2))):
+                yield Row(f"thing{thing}", (f"colour{rng.randrange(4)}",))
+
+    return [Scene(tuple(rows())) for _ in range(5000)]
+
+
+def planted_tasks(scenes: list[Scene], seed: int) -> list[tuple[str, Task]]:
+    sides = islice(planted(scenes, seed), 5 * TASKS)
+    return [("default", task_of("planted", positives[:20], negatives[:20], 40)) for _, (positives, negatives) in sides]
+
+
 def flipped(arguments: Namespace) -> None:
     """Clean tasks of 40 images with one label flipped: how often that image is the first suspect."""
     header("tasks", "number", "first suspect", "a suspect", "tasks with a suspect before the flip")
+    coco = coco_scenes(arguments.data)
     suites = {
-        "COCOLogic and CLEVR-Hans3": list(fresh_tasks(coco_scenes(arguments.data), 5 * TASKS, 0, seed=3, size=40)),
-        "planted": [
-            ("default", task_of("planted", positives[:20], negatives[:20], 40))
-            for _, (_, (positives, negatives)) in zip(range(5 * TASKS), planted(arguments, 3), strict=False)
-        ],
+        "planted, independent objects": planted_tasks(drawn_scenes(3), 3),
+        "planted, COCO scenes": planted_tasks(coco, 3),
+        "COCOLogic and CLEVR-Hans3": list(fresh_tasks(coco, 5 * TASKS, 0, seed=3, size=40)),
     }
     rng = random.Random(0)
     for name, tasks in suites.items():
@@ -85,7 +102,7 @@ def labels_needed(task: Task, pool: list[Example], suggested: bool, rng: random.
 def labelling(arguments: Namespace) -> None:
     """Ambiguous tasks of 4 + 4 images with 200 unlabelled: the labels that it takes to reach the true rule."""
     rng, needed = random.Random(0), {"suggested": [], "random": []}
-    for _, (positives, negatives) in planted(arguments, 5):
+    for _, (positives, negatives) in planted(coco_scenes(arguments.data), 5):
         task = task_of("task", positives[: 4 + POOL // 2], negatives[: 4 + POOL // 2], 8)
         pool = rng.sample(task.query, POOL)
         if first := labels_needed(task, pool, True, rng):

@@ -74,7 +74,7 @@ def _test_chances(tests: Sequence[Program], meaning: Meaning) -> dict[Program, A
         return [[_shifted(answer, doubt) for answer in row] for doubt in _DOUBTS for row in answers]
 
     exact = [test for test in tests if not _is_uncertain(test, meaning.grammar)]
-    values = Meaning(meaning.grammar, examples, ask, meaning.words).evaluate(set(tests) - set(exact))
+    values = Meaning(meaning.grammar, examples, ask).evaluate(set(tests) - set(exact))
     return meaning.evaluate(exact) | {
         test: values[test].reshape(-1, count).mean(axis=0) for test in set(tests) - set(exact)
     }

@@ -13,7 +13,7 @@ from vlp_asp.api.rule_file import StoredRule, read_rule, rule_text, write_rule
 from vlp_asp.errors import TaskError
 from vlp_asp.language.english import english
 from vlp_asp.language.grammar import Grammar
-from vlp_asp.language.program import Program, symbols
+from vlp_asp.language.program import Program
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.scenes import Vocabulary
 from vlp_asp.synthesis.meaning import Meaning
@@ -104,10 +104,7 @@ class Rule:
         calls = scene_calls(self.term, self.grammar)
         words = words_read(self.term, self.grammar, self.vocabulary)
         seen = self.eyes.describe(examples, self.vocabulary, words, details(primitive for _, primitive in calls))
-        named = symbols(self.term)
-        named |= {word for word, kind in self.grammar.kinds if kind in named}
-        selective = not self.grammar.dsl and all(p.kind == "builtin" and symbols(call) for call, p in calls)
-        return predictions(self.term, Meaning(self.grammar, seen, self.eyes.ask, named if selective else None))
+        return predictions(self.term, Meaning(self.grammar, seen, self.eyes.ask))
 
 
 Apply = Callable[[Sequence[Example]], list[Prediction]]

@@ -1,6 +1,6 @@
 """Scenes and programs, spelled in ASP."""
 
-from collections.abc import Container, Iterator
+from collections.abc import Iterator
 
 from vlp_asp.asp import quoted
 from vlp_asp.language.grammar import Grammar, asp_name
@@ -20,15 +20,11 @@ def spelled(program: Program) -> str:
     return quoted(program.value) if isinstance(program.value, str) and program.type != BOOL else str(program.value)
 
 
-def scene_facts(image: int, scene: Scene, words: Container[str] | None = None) -> Iterator[str]:
-    """One line a row. With `words`, only the rows and tags that can matter to a test of those words."""
+def scene_facts(image: int, scene: Scene) -> Iterator[str]:
+    """One line a row."""
     for rows, head, tag in ((scene.objects, "object", "property"), (scene.actions, "action", "participant")):
         for number, row in enumerate(rows, start=1):
             first, *tags = row.weighed()
-            if words is not None:
-                tags = [fact for fact in tags if fact[0] in words]
-                if not tags and row.head not in words:
-                    continue
             line = f"{head}({image},{number},{quoted(first[0])},{first[1]})."
             for word, confidence in tags:
                 line += f" {tag}({image},{number},{quoted(word)},{confidence})."

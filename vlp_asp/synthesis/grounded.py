@@ -1,6 +1,6 @@
 """Tables of the primitives whose meaning is written in ASP, by grounding it on the scenes."""
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import clingo
 import numpy as np
@@ -10,6 +10,7 @@ from vlp_asp.errors import LanguageError, SearchError
 from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import BOOL, INT, LARGEST_INT, Constant
 from vlp_asp.scenes import Scene
+from vlp_asp.synthesis.essentials import essentials
 from vlp_asp.synthesis.facts import kind_facts, scene_facts, spelled
 from vlp_asp.synthesis.table import Array, Domain, Request, Table
 from vlp_asp.tasks.task import Example
@@ -28,40 +29,42 @@ def ground_size(scene: Scene | None) -> int:
     return 1 + sum(4 + 2 * len(row) ** 2 for row in scene.objects + scene.actions) if scene else 1
 
 
-def ground_tables(
-    requests: Sequence[Request], grammar: Grammar, examples: Sequence[Example], words: Container[str] | None
-) -> list[Table]:
+def ground_tables(requests: Sequence[Request], grammar: Grammar, examples: Sequence[Example]) -> list[Table]:
     program = "\n".join(
         (grammar.dsl or encoding("dsl.lp"), grammar.asp, *kind_facts(grammar), *_questions(requests, grammar))
     )
-    looks = any(request.primitive.looks for request in requests)
-    cells = np.concatenate([_cells(program + facts, grammar) for facts in _batches(examples if looks else (), words)])
+    looking = [request for request in requests if request.primitive.looks]
+    for example in examples if looking else ():
+        if ground_size(example.scene) > MOST_ATOMS:
+            raise SearchError(f"{example.name}: the scene has too many rows and tags to ground. Give it fewer tags.")
+    scenes, column = essentials([example.scene or Scene() for example in examples if looking], looking, grammar)
+    cells = np.concatenate([_cells(program + facts, grammar, first) for first, facts in _batches(scenes)])
     tables = []
     for number, request in enumerate(requests):
         _, calls, images, results = cells[cells[:, 0] == number].T
-        columns = len(examples) if request.primitive.looks else 1
+        looks = request.primitive.looks
+        columns = len(scenes) if looks else 1
+        if not looks:  # every batch has the same answer
+            calls, images, results = calls[images == 0], images[images == 0], results[images == 0]
         if request.primitive.kind == "asp" and request.primitive.result != BOOL:
             _check(request, examples, columns, calls * columns + images, results)
-        tables.append(Table.of(request, columns, calls, images, results))
+        table = Table.of(request, columns, calls, images, results)
+        tables.append(table._replace(rows=table.rows.take(column, axis=1)) if looks and column else table)
     return tables
 
 
-def _batches(examples: Sequence[Example], words: Container[str] | None) -> Iterator[str]:
+def _batches(scenes: Sequence[Scene]) -> Iterator[tuple[int, str]]:
+    """The position of each batch's first scene, and its facts. Each numbers its images from 0."""
     lines: list[str] = []
-    size = 0
-    for number, example in enumerate(examples):
-        lines.append(f"image({number}).")
-        if example.scene:
-            lines += scene_facts(number, example.scene, words)
-        atoms = ground_size(example.scene)
-        if atoms > MOST_ATOMS:
-            raise SearchError(f"{example.name}: the scene has too many rows and tags to ground. Give it fewer tags.")
-        size += atoms
+    first = size = 0
+    for number, scene in enumerate(scenes):
+        lines += (f"image({number - first}).", *scene_facts(number - first, scene))
+        size += ground_size(scene)
         if size > BATCH:
-            yield "\n".join(lines)
-            lines, size = [], 0
-    if lines or not examples:
-        yield "\n".join(lines)
+            yield first, "\n".join(lines)
+            lines, first, size = [], number + 1, 0
+    if lines or not scenes:
+        yield first, "\n".join(lines)
 
 
 def _questions(requests: Sequence[Request], grammar: Grammar) -> Iterator[str]:
@@ -100,7 +103,7 @@ def _questions(requests: Sequence[Request], grammar: Grammar) -> Iterator[str]:
         yield from (f"_at({number},{spelled(value)},{index})." for index, value in enumerate(domain))
 
 
-def _cells(program: str, grammar: Grammar) -> Array:
+def _cells(program: str, grammar: Grammar, first_image: int) -> Array:
     with reported(grammar.name) as logger:
         control = clingo.Control(["--models=2", "--warn=none"], logger)
         control.add(program)
@@ -111,7 +114,7 @@ def _cells(program: str, grammar: Grammar) -> Array:
     if len(shown) != 1:
         raise LanguageError(f"{grammar.name}: its ASP must have exactly one answer set: no choices or constraints.")
     numbers = shown[0].translate(str.maketrans("(),", "   ")).strip()
-    return np.fromstring(numbers, np.int64, sep=" ").reshape(-1, 4)
+    return np.fromstring(numbers, np.int64, sep=" ").reshape(-1, 4) + np.array([0, 0, first_image, 0])
 
 
 def _check(request: Request, examples: Sequence[Example], columns: int, cells: Array, results: Array) -> None:

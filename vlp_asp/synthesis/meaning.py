@@ -1,6 +1,6 @@
 """What programs mean on a set of images. The search, `check` and `predict` all ask here."""
 
-from collections.abc import Container, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,18 +17,10 @@ if TYPE_CHECKING:
 
 
 class Meaning:
-    def __init__(
-        self,
-        grammar: Grammar,
-        examples: Sequence[Example],
-        ask: "Ask | None" = None,
-        words: Container[str] | None = None,
-    ) -> None:
-        """`words`, if given, are all the words that the programs can notice."""
+    def __init__(self, grammar: Grammar, examples: Sequence[Example], ask: "Ask | None" = None) -> None:
         self.grammar = grammar
         self.examples = examples
         self.ask = ask
-        self.words = words
         self.known: dict[Request, Table] = {}
 
     def tables(self, requests: Sequence[Request], clock: Clock | None = None) -> list[Table]:
@@ -36,7 +28,7 @@ class Meaning:
         new = [request for request in dict.fromkeys(requests) if request not in self.known]
         in_asp = [request for request in new if request.primitive.kind in ("builtin", "asp")]
         if in_asp:
-            self.known.update(zip(in_asp, ground_tables(in_asp, self.grammar, self.examples, self.words), strict=True))
+            self.known.update(zip(in_asp, ground_tables(in_asp, self.grammar, self.examples), strict=True))
         for request in new:
             if request not in self.known:
                 with (clock or Clock(0)).paused():
