@@ -11,7 +11,7 @@ from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import IMG, Call, Constant
 from vlp_asp.language.sexpression import parse_program
-from vlp_asp.scenes import is_word
+from vlp_asp.scenes import canonical, is_word
 
 DEFAULT = load_grammar("default")
 
@@ -81,7 +81,11 @@ def test_english(program, sentence):
     assert english(parsed(program), DEFAULT) == sentence
 
 
-@given(st.one_of(st.sampled_from(["not", "IMG", "var0", "3", "80%", 'a"b', "(", "\\"]), st.text().filter(is_word)))
+@given(
+    st.one_of(
+        st.sampled_from(["not", "IMG", "var0", "3", "80%", 'a"b', "(", "\\"]), st.text().map(canonical).filter(is_word)
+    )
+)
 def test_any_word_survives_printing_and_parsing(word):
     program = Call("exists_object", (Call("get_objects", (IMG,)), Constant("Object", word)))
     assert parse_program(str(program), DEFAULT) == program

@@ -171,3 +171,10 @@ def test_a_mistake_exits_with_2_and_one_message(arguments, message, cli):
     assert message in result.stderr
     assert not result.stdout
     assert not Path("runs").exists()
+
+
+def test_spellings_of_one_word():
+    heads = ["caf\u00e9", "cafe\u0301", " caf\u00e9 ", "dog", "Dog"]
+    solution = solve(manifest({"image": n, "label": n < 3, "objects": [[head]]} for n, head in enumerate(heads)))
+    assert (solution.english, solution.errors) == ("there is a caf\u00e9", 0)
+    assert solution.notes == ["'Dog' and 'dog' are two different symbols. If they are one, spell them alike."]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
+from unicodedata import normalize
 
 CERTAIN = 100
 """Confidences are whole percentages."""
@@ -25,6 +26,11 @@ Box = tuple[float, float, float, float]
 
 Detail = Literal["counts", "properties", "boxes"]
 """What a scene may tell beyond which words occur: how many, which tags belong to which row, and where."""
+
+
+def canonical(word: str) -> str:
+    """One spelling for text that reads the same: no padding, and accents composed."""
+    return normalize("NFC", word.strip())
 
 
 def is_word(text: str) -> bool:

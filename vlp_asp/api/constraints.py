@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 import clingo
 from clingo import ast
@@ -31,7 +32,7 @@ class Constraints(NamedTuple):
 
 
 def read_constraints(path: Path) -> Constraints:
-    statements = _statements(read_asp(path))
+    statements = _statements(normalize("NFC", read_asp(path)))
     reserved = _GENERATED | _signatures(_statements(encoding("dsl.lp") + encoding("search.lp")))
     rules = [statement for statement in statements if statement.ast_type == ast.ASTType.Rule]
     defined = {signature for rule in rules for signature in _defined(rule)}

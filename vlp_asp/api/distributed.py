@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from vlp_asp.api.classes import RuleSet, load_rule
 from vlp_asp.api.collection import collection
-from vlp_asp.api.rule import SCENES_AT_A_TIME, Rule
+from vlp_asp.api.rule import Rule
 from vlp_asp.errors import RunError, VlpError
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.tasks.task import Example
@@ -20,7 +20,7 @@ from vlp_asp.text import printable
 if TYPE_CHECKING:
     import pyarrow
 
-IMAGES_A_TASK = 32
+IMAGES_A_TASK, SCENES_A_TASK = 32, 1000
 CPUS_AN_ACTOR = 0.5
 """What an actor reserves. With a whole core each, a small cluster would have none left to write the output."""
 
@@ -87,7 +87,7 @@ def _blocks(inputs: Sequence[str | Path]) -> Iterator["pyarrow.Table"]:
         for example in collection(inputs)
     )
     for first in examples:
-        size = IMAGES_A_TASK if first.scene is None else SCENES_AT_A_TIME
+        size = IMAGES_A_TASK if first.scene is None else SCENES_A_TASK
         yield pyarrow.table({"example": [pickle.dumps(example) for example in (first, *islice(examples, size - 1))]})
 
 

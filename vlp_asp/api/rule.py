@@ -20,7 +20,7 @@ from vlp_asp.synthesis.meaning import Meaning
 from vlp_asp.tasks.task import Example
 
 IMAGES_AT_A_TIME = 8
-SCENES_AT_A_TIME = 1000
+SCENES_AT_A_TIME = 250
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
+from unicodedata import normalize
 
 from vlp_asp import uncertainty
 from vlp_asp.api.eyes import Eyes, details, reads_scenes, settings_of, usable
@@ -55,6 +56,7 @@ class Session:
                 raise TaskError(
                     f"{self.task.path or self.task.name}: the model found no words. Give some with --symbols."
                 )
+        self.notes += _near_duplicates(self.vocabulary)
         self.notes += self.steering.check(self.vocabulary, final=all(example.scene for example in self.task.support))
 
     def see(self, examples: list[Example] | tuple[Example, ...]) -> list[Example]:
@@ -80,3 +82,13 @@ class Session:
             thresholds=uncertainty.thresholds(scenes),
             forbid=self.steering.forbid,
         )
+
+
+def _near_duplicates(vocabulary: Vocabulary) -> list[str]:
+    notes = []
+    for words in vocabulary:
+        first: dict[str, str] = {}
+        for word in words:
+            if (other := first.setdefault(normalize("NFKC", word).casefold().rstrip(".,"), word)) != word:
+                notes.append(f"'{other}' and '{word}' are two different symbols. If they are one, spell them alike.")
+    return notes

@@ -9,17 +9,17 @@ from vlp_asp.errors import LanguageError, suggestion
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import IMG, SYMBOL_TYPES, Constant
-from vlp_asp.scenes import LONGEST_WORD, Vocabulary, is_word
+from vlp_asp.scenes import LONGEST_WORD, Vocabulary, canonical, is_word
 from vlp_asp.synthesis.restriction import Restriction
 
 
 def given_symbols(symbols: Iterable[str] | Vocabulary) -> Vocabulary:
     """From words such as `dog`, `property:red` and `action:ride`. A bare word is an object."""
     if isinstance(symbols, Vocabulary):
-        return Vocabulary().union(symbols)
+        symbols = [f"{type_.lower()}:{word}" for type_, own in zip(SYMBOL_TYPES, symbols, strict=True) for word in own]
     words: dict[str, list[str]] = {type_.lower(): [] for type_ in SYMBOL_TYPES}
     for symbol in symbols:
-        type_, colon, word = (part.strip() for part in symbol.partition(":"))
+        type_, colon, word = map(canonical, symbol.partition(":"))
         if not colon:
             type_, word = "object", type_
         if type_ not in words or not is_word(word):
@@ -33,7 +33,7 @@ def given_symbols(symbols: Iterable[str] | Vocabulary) -> Vocabulary:
 
 class Steering:
     def __init__(self, grammar: Grammar, forbid: Iterable[str], require: Iterable[str], file: Path | None) -> None:
-        self.forbid, self.require = frozenset(forbid), frozenset(require)
+        self.forbid, self.require = frozenset(map(canonical, forbid)), frozenset(map(canonical, require))
         if both := self.forbid & self.require:
             raise LanguageError(f"'{min(both)}' is both required and forbidden, so the constraints admit no rule.")
         self.grammar, self.file = grammar, file

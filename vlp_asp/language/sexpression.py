@@ -20,7 +20,7 @@ from vlp_asp.language.program import (
     Program,
 )
 from vlp_asp.language.source import Source, unquoted
-from vlp_asp.scenes import CERTAIN, is_word
+from vlp_asp.scenes import CERTAIN, canonical, is_word
 
 MOST_NESTING = 50
 MOST_CHARACTERS = 100_000
@@ -68,7 +68,7 @@ def _constant(token: Token, expected: str, grammar: Grammar) -> Constant | None:
     if token in IMAGE_NAMES:
         return IMG if expected == IMAGE else None
     if expected in SYMBOL_TYPES and is_word(word):
-        return Constant(expected, word)
+        return Constant(expected, canonical(word))
     if expected == INT and re.fullmatch(r"-?[0-9]{1,9}", token) and abs(int(token)) <= LARGEST_INT:
         return Constant(INT, int(token))
     if expected == CONFIDENCE and re.fullmatch(r"[0-9]{1,3}%", token) and 0 < int(token[:-1]) <= CERTAIN:

@@ -114,7 +114,9 @@ def _cells(program: str, grammar: Grammar, first_image: int) -> Array:
     if len(shown) != 1:
         raise LanguageError(f"{grammar.name}: its ASP must have exactly one answer set: no choices or constraints.")
     numbers = shown[0].translate(str.maketrans("(),", "   ")).strip()
-    return np.fromstring(numbers, np.int64, sep=" ").reshape(-1, 4) + np.array([0, 0, first_image, 0])
+    cells = np.fromstring(numbers, np.int64, sep=" ").reshape(-1, 4)
+    cells[:, 2] += first_image
+    return cells
 
 
 def _check(request: Request, examples: Sequence[Example], columns: int, cells: Array, results: Array) -> None:

@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from vlp_asp.errors import TaskError, suggestion
-from vlp_asp.scenes import CERTAIN, LONGEST_WORD, Box, Row, Scene, is_word
+from vlp_asp.scenes import CERTAIN, LONGEST_WORD, Box, Row, Scene, canonical, is_word
 
 MOST_ROWS = 1_000
 MOST_TAGS = 100
@@ -62,7 +62,7 @@ def _words(words: list[Any]) -> list[str]:
     for word in words:
         if not isinstance(word, str) or not is_word(word):
             raise TaskError(f"{shown(word)} is not a word: text of 1 to {LONGEST_WORD} characters, on one line.")
-    return [word.strip() for word in words]
+    return list(map(canonical, words))
 
 
 def _fraction(value: Any) -> float:
