@@ -14,7 +14,7 @@ from vlp_asp.errors import TaskError
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.prior import Prior
 from vlp_asp.perception.settings import DEFAULT_MODEL
-from vlp_asp.scenes import Scene
+from vlp_asp.scenes import Scene, Vocabulary
 from vlp_asp.synthesis.table import Array
 from vlp_asp.tasks.task import Example, Task
 
