@@ -62,7 +62,7 @@ def shapes(chance: random.Random) -> dict[str, list[list[Figure]]]:
 
 
 def shortcut(chance: random.Random) -> dict[str, list[list[Figure]]]:
-    """There is a star. In the support images every star, and nothing else, is red; in the queries it is the reverse."""
+    """Something is red. In the support images the red shape is always a star; in the queries it never is."""
     plain = [colour for colour in COLOURS if colour != "red"]
 
     def scenes(count: int, stars: bool, red: bool) -> list[list[Figure]]:
@@ -75,8 +75,8 @@ def shortcut(chance: random.Random) -> dict[str, list[list[Figure]]]:
     return {
         "positive": scenes(6, stars=True, red=True),
         "negative": scenes(6, stars=False, red=False),
-        "query/positive": scenes(3, stars=True, red=False),
-        "query/negative": scenes(3, stars=False, red=True),
+        "query/negative": scenes(3, stars=True, red=False),
+        "query/positive": scenes(3, stars=False, red=True),
     }
 
 

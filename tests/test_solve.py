@@ -37,10 +37,8 @@ def test_the_terminal_output(cli):
     output = cli("solve", party()).stdout
     for text in (CAKE_NO_DOG, "there is a cake and no dog", "Proven best by clingo", "runs/task", "Length against fit"):
         assert text in output
-    assert [line.split() for line in output.splitlines() if line.startswith(("support", "query"))] == [
-        ["support", "15", "0", "0", "15", "100.0%"],
-        ["query", "10", "0", "0", "10", "100.0%"],
-    ]
+    table = "support positive 15 0 100.0% negative 0 15 query positive 10 0 100.0% negative 0 10"
+    assert table in " ".join(output.split())
 
 
 @pytest.mark.parametrize("objective", ["accuracy", "mdl"])

@@ -72,6 +72,10 @@ class Eyes:
         self._record = record
         self._perception: Perception | None = None
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A pickle has the record, and not the loaded model."""
+        return Eyes, (self.settings, self.record())
+
     @property
     def perception(self) -> "Perception":
         if self._perception is None:

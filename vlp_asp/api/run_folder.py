@@ -1,6 +1,7 @@
 """The folder that a run writes. It remembers what it wrote, so that it overwrites nothing else."""
 
 import json
+import os
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
@@ -58,6 +59,10 @@ class RunFolder:
         nearest = next(folder for folder in (self.path, *self.path.absolute().parents) if folder.exists())
         if not nearest.is_dir():
             raise RunError(f"{nearest}: this is a file, so the run folder cannot go there. Choose another --out.")
+        if not os.access(nearest, os.W_OK):
+            raise RunError(
+                f"{nearest}: you cannot write here, so the run folder cannot go there. Choose another --out."
+            )
 
     def write(self, files: dict[str, str], replacing: tuple[str, ...] = OWN_FILES) -> None:
         """Writes `files`, and deletes the others of `replacing`. If a write fails, the earlier files stay."""

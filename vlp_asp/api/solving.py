@@ -1,6 +1,7 @@
 """`solve` and `check`."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from math import isfinite
 from pathlib import Path
@@ -73,8 +74,12 @@ def _solve(session: Session, folder: RunFolder | None) -> tuple[Solution, dict[s
     )
     if options.analyse and not synthesis.search.solver.interrupted:
         start = perf_counter()
-        analysis = analyse(synthesis, session.survey.identities, query, session.prior, options.top, options.time_limit)
-        solution = replace(solution, analysis=analysis, seconds=solution.seconds | {"analysis": perf_counter() - start})
+        with suppress(KeyboardInterrupt):  # the rule is found, and must not be lost
+            analysis = analyse(
+                synthesis, session.survey.identities, query, session.prior, options.top, options.time_limit
+            )
+            solution = replace(solution, analysis=analysis)
+        solution = replace(solution, seconds=solution.seconds | {"analysis": perf_counter() - start})
     return solution, lp_files(synthesis) | result_files(solution, options.command) if folder else {}
 
 
@@ -87,10 +92,11 @@ def check(task: Task | str | Path, program: str, **choices: Unpack[Choices]) -> 
     spoken = vocabulary_of(term, session.grammar)
     grammar = session.grammar
     session.discover()
+    _, seconds = _widen(session)  # so that the words, and so the facts and the prior, are those of `solve`
     known = session.vocabulary
     if not all(example.scene for example in task.support):
         known = session.vocabulary = known.union(spoken)
-    session.support = session.see(task.support)
+        session.support = session.see(task.support)
     log_prob = session.prior().log_prob(term)
     for words, others, role in zip(spoken, known, ("an object", "a property", "an action"), strict=True):
         unseen = sorted(set(words) - set(others))
@@ -109,33 +115,45 @@ def check(task: Task | str | Path, program: str, **choices: Unpack[Choices]) -> 
         log_prob=log_prob,
         support_predictions=support,
         query_predictions=query,
-        seconds={"perception": session.eyes.seconds, "search": 0.0},
+        seconds={"perception": session.eyes.seconds, "search": seconds},
         notes=session.notes,
     )
 
 
 def _learn(session: Session) -> tuple[Synthesis, float]:
-    """Describes the images and searches; then, while the rule fits badly, adds words and does so again."""
-    task, options, eyes = session.task, session.options, session.eyes
-    rounds = (
-        0 if options.paper or not session.sees or any(e.scene for e in task.support) else uncertainty.MOST_EXTENSIONS
-    )
+    """The best rule, and the seconds of all the searches that it took."""
+    synthesis, seconds = _widen(session)
+    if synthesis and (synthesis.optimal or synthesis.search.solver.interrupted):
+        return synthesis, seconds
+    synthesis = _search(session, session.options.time_limit - seconds)
+    return synthesis, seconds + synthesis.seconds
+
+
+def _widen(session: Session) -> tuple[Synthesis | None, float]:
+    """Describes the support images, and adds words while the rule fits badly.
+
+    Returns the last search if it had the final vocabulary, and the seconds of all of them.
+    """
+    task, options = session.task, session.options
+    session.support = session.see(task.support)
     seconds = 0.0
-    while True:
-        session.support = session.see(task.support)
-        share = 0.5 if rounds else 1
-        synthesis = _search(session, (options.time_limit - seconds) * share)
+    if options.paper or not session.sees or any(example.scene for example in task.support):
+        return None, seconds
+    for _ in range(uncertainty.MOST_EXTENSIONS):
+        synthesis = _search(session, (options.time_limit - seconds) / 2)
         seconds += synthesis.seconds
-        if synthesis.search.solver.interrupted or share == 1:
-            return synthesis, seconds
-        answers = [bool(answer.prediction) for answer in predictions(synthesis.rule, synthesis.meaning)]
-        wrong = [example for example, answer in zip(task.support, answers, strict=True) if answer != example.label]
+        answers = predictions(synthesis.rule, synthesis.meaning)
+        wrong = [
+            example for example, given in zip(task.support, answers, strict=True) if given.prediction != example.label
+        ]
+        tests = len(list(session.grammar.tests(synthesis.rule)))
         before = session.vocabulary
-        if uncertainty.fits_badly(len(answers), len(wrong), len(list(session.grammar.tests(synthesis.rule)))):
-            session.vocabulary = eyes.extend(task.support, before, wrong)
-        if session.vocabulary == before and synthesis.optimal:
+        if not synthesis.search.solver.interrupted and uncertainty.fits_badly(len(answers), len(wrong), tests):
+            session.vocabulary = session.eyes.extend(task.support, before, wrong)
+        if session.vocabulary == before:
             return synthesis, seconds
-        rounds = 0 if session.vocabulary == before else rounds - 1
+        session.support = session.see(task.support)
+    return None, seconds
 
 
 def _search(session: Session, limit: float) -> Synthesis:

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 
 _MOST_LISTED = 8
 
-CONFUSION_COLUMNS = ("", "positives found", "missed", "false alarms", "negatives rejected", "balanced accuracy")
+CONFUSION_COLUMNS = ("", "label", "rule: yes", "rule: no", "balanced accuracy")
 
 
 class Item(NamedTuple):
@@ -32,7 +32,9 @@ def probability(log_prob: float) -> str:
 def confusion_rows(solution: "Solution") -> Iterator[tuple[str, ...]]:
     for name, table in (("support", solution.support), ("query", solution.query)):
         if table:
-            yield name, *(f"{count:,}" for count in vars(table).values()), f"{table.balanced_accuracy:.1%}"
+            accuracy = f"{table.balanced_accuracy:.1%}"
+            yield name, "positive", f"{table.true_positives:,}", f"{table.false_negatives:,}", accuracy
+            yield "", "negative", f"{table.false_positives:,}", f"{table.true_negatives:,}", ""
 
 
 def remarks(solution: "Solution") -> Iterator[Remark]:

@@ -88,6 +88,8 @@ def top(synthesis: Synthesis, wanted: int, clock: Clock) -> tuple[Alternative, .
             search = synthesis.variant(share, synthesis.objective, tests=tests.select(np.flatnonzero(~(banned | more))))
             if search:
                 search.run()
+                if search.solver.interrupted:
+                    return tuple(rules)
                 if best := search.records.best:
                     score = best.score + search.problem.unavoidable * search.problem.error_unit
                     heappush(waiting, (score, next(order), best, search.problem, banned | more))

@@ -1,5 +1,7 @@
 """A rule in plain English."""
 
+import re
+
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.grammar_file import PLACEHOLDER
 from vlp_asp.language.program import IMG, SCENE, Call, Constant, Program
@@ -45,7 +47,16 @@ class _Writer:
             if isinstance(left, Constant) and isinstance(right, Call):
                 return f"{self._value(right)} {_MIRRORED[rule.name][negated]} {self._value(left)}"
             return f"{self._value(left)} {_COMPARISONS[rule.name][negated]} {self._value(right)}"
-        return f"it is not so that {self._plugin(rule)}" if negated else self._plugin(rule)
+        sentence = self._plugin(rule)
+        if negated and self._is_simple(rule):
+            return sentence.replace(" is ", " is not ", 1)
+        return f"it is not so that {sentence}" if negated else sentence
+
+    def _is_simple(self, call: Call) -> bool:
+        """Whether a plug-in's sentence says one thing about the image, so that "is not" negates it."""
+        primitive = self.grammar.primitives[call.name]
+        compound = primitive.is_operator or re.search(r"\b(and|or|not|no)\b", self._plugin(call))
+        return not compound and self._plugin(call).startswith(("the image is ", "there is "))
 
     def _compound(self, rule: Call, negated: bool) -> str:
         if rule.name == "xor":
@@ -65,7 +76,7 @@ class _Writer:
     def _bracketed(self, rule: Program, negated: bool) -> str:
         call, flipped = _without_negations(rule, negated)
         clause = self.clause(rule, negated)
-        is_plain = call.name in _THINGS or call.name in _COMPARISONS or not flipped
+        is_plain = call.name in _THINGS or call.name in _COMPARISONS or not flipped or self._is_simple(call)
         return clause if is_plain and not self.grammar.primitives[call.name].is_operator else f"({clause})"
 
     def _value(self, term: Program) -> str:

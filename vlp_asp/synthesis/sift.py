@@ -172,6 +172,8 @@ class Sieve:
 
     def _sift_block(self, prefixes: _Prefixes, budget: int, block: tuple[int, int]) -> int | None:
         """Keeps the members of the sets that pass. Returns the least cost of those sets, or None if time ran out."""
+        if self.clock.expired:
+            return None
         (start, stop), cheapest = block, budget + 1
         count = int(np.searchsorted(prefixes.cost, budget - self.costs[start], side="right"))
         before = prefixes.members[:count, -1] if prefixes.members.shape[1] else np.full(count, -1)
