@@ -7,24 +7,26 @@ from typing import Literal
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.scenes import CERTAIN, Scene
 
-THRESHOLDS = (25, 70)
+THRESHOLDS = (20, 80)
 """The members of the type Confidence: the cuts, besides the default one, that a rule may choose for a test."""
 
-PRICE = 8.0
+PRICE = 7.0
 """Of one error under the objective `mdl`, in nats, where facts are uncertain."""
 
 RELIABILITY = {
-    "exists_object_with_property": 0.5,
-    "exists_action_with_object": 0.2,
-    "exists_properties": 0.1,
-    "exists_object_with_properties": 0.1,
-    "count_object_in_img": 0.2,
-    "count_objects_with_property": 0.03,
-    "count_all_objects": 0.03,
-    "max_objects_of_same_type": 0.01,
+    "exists_property": 0.3,
+    "exists_action": 0.1,
+    "exists_object_with_property": 0.01,
+    "exists_action_with_object": 0.004,
+    "exists_properties": 0.002,
+    "exists_object_with_properties": 0.002,
+    "count_object_in_img": 0.002,
+    "count_objects_with_property": 0.0003,
+    "count_all_objects": 0.0003,
+    "max_objects_of_same_type": 0.0001,
     "gt?": 0.5,
     "eq?": 0.25,
-    "xor": 0.5,
+    "xor": 0.02,
 }
 """Factors on the weights of primitives that combine several guesses of the model, or that turn on each of them.
 

@@ -13,11 +13,12 @@ __all__ = ["DEFAULT_MODEL", "Needs", "Perception", "PerceptionSettings", "open_p
 
 def open_perception(settings: PerceptionSettings) -> Perception:
     """A model is loaded, or a server contacted, only when an answer is not in the cache."""
-    from vlp_asp.perception.probing.calibration import MEASURED
+    from vlp_asp.perception.probing.calibration import MEASURED, SECOND_OPINIONS
     from vlp_asp.perception.prompting import Prompts
     from vlp_asp.perception.viewer import Viewer
 
-    return Viewer(settings, Prompts.read(settings.prompts), MEASURED.get(settings.model, {}))
+    opinion = None if settings.server else SECOND_OPINIONS.get(settings.model)  # With a server, nothing runs here.
+    return Viewer(settings, Prompts.read(settings.prompts), MEASURED.get(settings.model, {}), opinion)
 
 
 def restore_perception(record: object, settings: PerceptionSettings) -> Perception:
@@ -30,4 +31,4 @@ def restore_perception(record: object, settings: PerceptionSettings) -> Percepti
     if known.served and not settings.server:
         raise PerceptionError(f"This rule was learnt with {known.model} on a server. Name it again with --server URL.")
     same = {name: getattr(known, name) for name in ("model", "revision", "strategy", "seed", "effort")}
-    return Viewer(replace(settings, **same), Prompts(known.prompts), known.calibration)
+    return Viewer(replace(settings, **same), Prompts(known.prompts), known.calibration, known.second_opinion)

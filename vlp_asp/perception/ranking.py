@@ -15,7 +15,7 @@ SLIP = 0.03
 WORD_COST, NOT_COST = 1.2, 0.55
 """What a further word, or a negation, has to explain, in nats of the labels' likelihood."""
 
-ODDS = np.array([1, 3, 3 / 7])[:, None, None]
+ODDS = np.array([1, 3, 1 / 3])[:, None, None]
 """A word's odds are also tried raised and lowered, since a rule may choose its threshold."""
 
 BEAM = 60

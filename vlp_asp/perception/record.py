@@ -1,10 +1,13 @@
 """What a stored rule must remember of its perception to see new images in the same way."""
 
+from collections.abc import Callable, Sequence
 from typing import Any, Literal, NamedTuple
 
 from vlp_asp.errors import RunError
-from vlp_asp.perception.probing.calibration import Calibration, Calibrations
+from vlp_asp.perception.probing.calibration import Calibration, Calibrations, SecondOpinion
 from vlp_asp.perception.settings import THINKING_TOKENS
+
+Check = Callable[[Any], object]
 
 
 class Record(NamedTuple):
@@ -18,9 +21,13 @@ class Record(NamedTuple):
     effort: str | None
     prompts: dict[str, str]
     calibration: Calibrations
+    second_opinion: SecondOpinion | None
 
     def to_json(self) -> dict[str, Any]:
-        return self._asdict() | {"calibration": {name: list(pair) for name, pair in self.calibration.items()}}
+        return self._asdict() | {
+            "calibration": {name: list(pair) for name, pair in self.calibration.items()},
+            "second_opinion": self.second_opinion and list(self.second_opinion),
+        }
 
     @classmethod
     def from_json(cls, stored: object) -> "Record":
@@ -29,21 +36,41 @@ class Record(NamedTuple):
         for name, valid in _VALID.items():
             if name not in fields or not valid(fields[name]):
                 raise RunError(f"The rule's record of its model has no valid '{name}'. Solve the task again.")
-        calibration = {name: Calibration(*pair) for name, pair in fields["calibration"].items()}
-        return cls._make(fields[name] for name in cls._fields)._replace(calibration=calibration)
+        return cls._make(fields[name] for name in cls._fields)._replace(
+            calibration={name: Calibration(*pair) for name, pair in fields["calibration"].items()},
+            second_opinion=fields["second_opinion"] and SecondOpinion(*fields["second_opinion"]),
+        )
 
 
-def _is_calibration(pair: object) -> bool:
-    return isinstance(pair, list) and len(pair) == 2 and all(type(x) in (int, float) and abs(x) < 1e3 for x in pair)
+def _name(value: object) -> bool:
+    return isinstance(value, str) and value.isprintable() and bool(value)
 
 
-_VALID: dict[str, Any] = {
-    "model": lambda value: isinstance(value, str) and value,
-    "revision": lambda value: value is None or (isinstance(value, str) and value.isalnum()),
+def _revision(value: object) -> bool:
+    return value is None or (isinstance(value, str) and value.isalnum())
+
+
+def _number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < 1e3
+
+
+def _row(value: Any, checks: Sequence[Check]) -> bool:
+    fits = isinstance(value, list) and len(value) == len(checks)
+    return fits and all(check(item) for check, item in zip(checks, value, strict=True))
+
+
+def _table(value: object, check: Check) -> bool:
+    return isinstance(value, dict) and all(map(check, value.values()))
+
+
+_VALID: dict[str, Check] = {
+    "model": _name,
+    "revision": _revision,
     "strategy": lambda value: value in ("probing", "listing"),
     "served": lambda value: isinstance(value, bool),
     "seed": lambda value: value is None or type(value) is int,
     "effort": lambda value: value in (None, *THINKING_TOKENS),
-    "prompts": lambda value: isinstance(value, dict) and all(isinstance(text, str) for text in value.values()),
-    "calibration": lambda value: isinstance(value, dict) and all(map(_is_calibration, value.values())),
+    "prompts": lambda value: _table(value, lambda text: isinstance(text, str)),
+    "calibration": lambda value: _table(value, lambda pair: _row(pair, [_number] * 2)),
+    "second_opinion": lambda value: value is None or _row(value, [_name, _revision, *[_number] * 3]),
 }

@@ -9,7 +9,7 @@ from vlp_asp.perception.interface import Needs
 from vlp_asp.perception.listing.strategy import Listing
 from vlp_asp.perception.models.cached import CachedModel
 from vlp_asp.perception.pictures import Picture, identify
-from vlp_asp.perception.probing.calibration import MEASURED, Calibrations
+from vlp_asp.perception.probing.calibration import MEASURED, Calibrations, SecondOpinion
 from vlp_asp.perception.probing.questions import Probe, Prober
 from vlp_asp.perception.probing.strategy import Probing
 from vlp_asp.perception.prompting import Prompts
@@ -28,10 +28,12 @@ GROUNDING_IMAGES = 24
 class Viewer:
     supplies: frozenset[Detail] = frozenset({"counts", "properties"})
 
-    def __init__(self, settings: PerceptionSettings, prompts: Prompts, calibrations: Calibrations) -> None:
+    def __init__(
+        self, settings: PerceptionSettings, prompts: Prompts, calibrations: Calibrations, opinion: SecondOpinion | None
+    ) -> None:
         self._settings = settings
         self._model = CachedModel(settings)
-        self._prober = Prober(self._model, prompts, calibrations)
+        self._prober = Prober(self._model, prompts, calibrations, opinion)
         self._listing = Listing(self._model, prompts)
 
     def discover(self, support: Sequence[Example], counts: SymbolCounts) -> Vocabulary:
@@ -56,6 +58,7 @@ class Viewer:
 
     def record(self) -> dict[str, Any]:
         settings, source = self._settings, self._model.source
+        opinion = self._prober.opinion if self._strategy_name == "probing" else None
         return Record(
             source.name,
             source.commit,
@@ -65,6 +68,7 @@ class Viewer:
             settings.effort,
             self._prober.prompts.custom,
             self._prober.calibrations,
+            opinion and opinion._replace(revision=self._prober.matcher.source.commit),
         ).to_json()
 
     def usage(self) -> dict[str, Any]:

@@ -2,11 +2,13 @@
 
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from logging import CRITICAL
 from typing import Any
+from unittest.mock import patch
 
 import torch
+from safetensors import safe_open
 from transformers import AutoProcessor
 from transformers.utils import logging
 
@@ -20,10 +22,22 @@ def load(kind: Any, source: Source, device: str | None, trust_remote_code: bool 
         place = torch.device(device or torch.accelerator.current_accelerator(check_available=True) or "cpu")
         options = {"revision": source.commit, "trust_remote_code": trust_remote_code}
         spread = place.type == "cuda" and place.index is None  # over all the GPUs, for a model that needs several
-        model = kind.from_pretrained(
-            source.name, dtype=precision(place), device_map="auto" if spread else place, **options
-        )
-        return model, AutoProcessor.from_pretrained(source.name, **options)
+        dtype = precision(place)
+        with _unmapped() if dtype != torch.float32 else nullcontext():
+            model = kind.from_pretrained(source.name, dtype=dtype, device_map="auto" if spread else place, **options)
+        return model.requires_grad_(False), AutoProcessor.from_pretrained(source.name, **options)
+
+
+def _unmapped() -> AbstractContextManager[object]:
+    """Has transformers read the weights one by one, as it does on Windows and MPS.
+
+    Mapped, a float32 file stays resident beside its bfloat16 copy until the end, which triples the peak memory.
+    """
+
+    def read(file: str, **options: Any) -> Any:
+        return safe_open(file, **options | {"backend": "pread"})
+
+    return patch("transformers.modeling_utils.safe_open", read)
 
 
 def precision(device: torch.device) -> torch.dtype:

@@ -65,7 +65,7 @@ class OnePassModel(LocalModel):
             yield from answers
 
     def weigh(self, quizzes: Sequence[Quiz]) -> Iterator[list[list[float]]]:
-        output = self.model.get_output_embeddings().weight.detach()
+        output = self.model.get_output_embeddings().weight
         for picture, questions in quizzes:
             weights = []
             for start in range(0, len(questions), QUESTIONS_AT_ONCE):

@@ -18,6 +18,19 @@ class Calibration(NamedTuple):
         return min(99, max(1, round(50 + 50 * math.tanh(self.slope * (log_odds - self.cut) / 2))))
 
 
+class SecondOpinion(NamedTuple):
+    """A model that matches words to images, asked about the objects of which the first is in doubt."""
+
+    model: str
+    revision: str | None
+    doubt: float
+    """How far from the cut the first model's log-odds count as doubt."""
+    first: float
+    """The factor on that distance."""
+    second: float
+    """The factor on how much better the image matches the object's name than it matches the word "something"."""
+
+
 Calibrations = dict[str, Calibration]
 """By the name of the prompt. One that is missing leaves the model's odds as they are."""
 
@@ -32,3 +45,5 @@ MEASURED: dict[str, Calibrations] = {
     }
 }
 """docs/perception.md says what these were fitted on."""
+
+SECOND_OPINIONS = {DEFAULT_MODEL: SecondOpinion("google/siglip2-base-patch16-224", None, 2.5, 0.67, 28.0)}

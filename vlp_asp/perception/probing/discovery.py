@@ -17,7 +17,7 @@ FIRST_LOOK = {"caption": 50}
 SECOND_LOOK = {"caption_shape": 6, "caption_lines": 6}
 """Prompts, and the tokens of each reply."""
 
-TRIED = (1.6, 0.6, 1.0)
+TRIED = (1.4, 0.6, 1.0)
 """How many objects, properties and actions are put to the model, for each that the grammar asks for."""
 
 FROM_SECOND_LOOK, FROM_MISTAKES = SymbolCounts(3, 7, 0), SymbolCounts(5, 2, 1)
@@ -26,7 +26,7 @@ FROM_SECOND_LOOK, FROM_MISTAKES = SymbolCounts(3, 7, 0), SymbolCounts(5, 2, 1)
 ADDED = SymbolCounts(5, 5, 2)
 """At most, in one round of `extend`."""
 
-MOST_REGRET, MOST_REGRET_LATER = 0.6, 1.5
+MOST_REGRET, MOST_REGRET_LATER = 0.4, 1.0
 """In nats, at first and in `extend`. Every word that explains little is one more way to fit the model's mistakes."""
 
 COMMON = 1 / 3

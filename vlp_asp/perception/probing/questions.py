@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 from vlp_asp.perception.models.cached import CachedModel
 from vlp_asp.perception.models.interface import Question
+from vlp_asp.perception.models.matcher import Matcher
 from vlp_asp.perception.pictures import Picture
-from vlp_asp.perception.probing.calibration import Calibration, Calibrations
+from vlp_asp.perception.probing.calibration import Calibration, Calibrations, SecondOpinion
 from vlp_asp.perception.prompting import Prompts
 from vlp_asp.progress import track
 
@@ -43,8 +45,15 @@ Answers = dict[Probe, tuple[int, ...]]
 
 
 class Prober:
-    def __init__(self, model: CachedModel, prompts: Prompts, calibrations: Calibrations) -> None:
-        self.model, self.prompts, self.calibrations = model, prompts, calibrations
+    def __init__(
+        self, model: CachedModel, prompts: Prompts, calibrations: Calibrations, opinion: SecondOpinion | None
+    ) -> None:
+        self.model, self.prompts, self.calibrations, self.opinion = model, prompts, calibrations, opinion
+
+    @cached_property
+    def matcher(self) -> Matcher:
+        assert self.opinion
+        return Matcher(self.opinion.model, self.opinion.revision, self.model.settings.device, self.model.cache)
 
     def survey(self, pictures: Sequence[Picture], probes: Sequence[Probe], doing: str) -> list[Answers]:
         """Ask every picture the same probes."""
@@ -63,18 +72,22 @@ class Prober:
         quizzes = [[questions[probe] for probe in asked] for asked in probes]
         weighed = self.model.weigh(list(zip(pictures, quizzes, strict=True)))
         return [
-            {probe: self._confidences(probe, weights[questions[probe]]) for probe in asked}
-            for asked, weights in zip(probes, weighed, strict=True)
+            {probe: self._confidences(picture, probe, weights[questions[probe]]) for probe in asked}
+            for picture, asked, weights in zip(pictures, probes, weighed, strict=True)
         ]
 
     def _question(self, probe: Probe) -> Question:
         text = self.prompts.fill(probe.prompt, **dict(zip(BLANKS[probe.prompt], probe[1:], strict=False)))
         return Question(text, NUMBERS if probe.prompt == "count" else YES_OR_NO)
 
-    def _confidences(self, probe: Probe, weights: list[float]) -> tuple[int, ...]:
+    def _confidences(self, picture: Picture, probe: Probe, weights: list[float]) -> tuple[int, ...]:
         calibration = self.calibrations.get(probe.prompt, Calibration())
         if probe.prompt != "count":
-            return (calibration.percent(weights[0] - weights[1]),)
+            lead, opinion = weights[0] - weights[1] - calibration.cut, self.opinion
+            if opinion and probe.prompt == "has_object" and abs(lead) < opinion.doubt:
+                named, anything = self.matcher.similarities(picture, [probe.word, "something"])
+                lead = opinion.first * lead + opinion.second * (named - anything)
+            return (calibration.percent(calibration.cut + lead),)
         shares = [math.exp(max(-50, weight - max(weights))) for weight in weights]
         fewer = list(accumulate(shares))
         return tuple(calibration.percent(math.log(sum(shares[k:]) / fewer[k - 1])) for k in range(1, len(shares)))
