@@ -22,9 +22,13 @@ class Matcher:
         self.source: Source = locate(name, revision)
         self._device, self._cache = device, cache
 
+    def embed(self, picture: Picture) -> Any:
+        """A vector of length 1."""
+        return self._embedding("image", picture.digest, lambda: {"images": picture.pixels()})
+
     def similarities(self, picture: Picture, words: Sequence[str]) -> list[float]:
         """The cosine between the picture and each word."""
-        image = self._embedding("image", picture.digest, lambda: {"images": picture.pixels()})
+        image = self.embed(picture)
         text = {"padding": "max_length", "max_length": TEXT_TOKENS, "truncation": True}
         return [float(image @ self._embedding("text", word, lambda: text | {"text": word.lower()})) for word in words]  # noqa: B023
 

@@ -37,7 +37,7 @@ Calibrations = dict[str, Calibration]
 MEASURED: dict[str, Calibrations] = {
     DEFAULT_MODEL: {
         "has_object": Calibration(0.6, 1.2),
-        "has_property": Calibration(0.6, 1.2),
+        "has_property": Calibration(0.3, 1.5),
         "has_action": Calibration(0.6, 1.2),
         "object_property": Calibration(1.6, 2.9),
         "action_object": Calibration(0.6, 1.2),

@@ -16,7 +16,7 @@ HOPELESS = 10
 FOUND = 35
 """The confidence from which a thing is asked about further."""
 
-SUREST_PROPERTY = 90
+SUREST_PROPERTY = 85
 
 
 class Inquiry:
