@@ -74,6 +74,8 @@ def test_symbols_are_weighted_by_equation_3():
             "there is a man and (there is a cup or an action 'eat')",
         ),
         ("(exists_object (get_objects_at IMG 80%) dog)", "there is a dog (at 80% confidence)"),
+        ("(or (gt? 1 0) (not (exists_properties O red red)))", "always or always"),
+        ("(and (exists_object O cat) (exists_object A dog))", "there is a cat and there is a dog among the actions"),
         ("(exists_object A dog)", "there is a dog among the actions"),
     ],
 )

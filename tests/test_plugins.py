@@ -123,3 +123,33 @@ def test_a_failure_names_the_primitive_its_line_and_the_image(declaration, pytho
 def test_a_python_file_that_cannot_run():
     with pytest.raises(VlpError, match=r"mine.vlp:1:8: cannot run mine.py: ModuleNotFoundError.*line 2"):
         solve(party(), grammar=grammar("", "\nimport absent_module"))
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        'row(I, S, _, O), member(object, O), O >= "cat", O <= "dog"',
+        'holds(exists_object(S, ("cat"; "dog")), I)',
+        'value(count_object_in_img(S, ("cat"; "dog")), I, _)',
+    ],
+)
+def test_an_asp_primitive_can_build_on_the_words_and_the_built_in_primitives(body):
+    file = grammar('include "bongard-hoi"\npet : Scene -> Bool', asp=f"holds(pet(S), I) :- {body}.")
+    task = manifest(draw(lambda seen: bool(seen & {"cat", "dog"}), 30))
+    assert solved_everywhere(task, file).program == "(pet (get_objects IMG))"
+
+
+def test_an_asp_primitive_cannot_touch_the_search():
+    with pytest.raises(VlpError, match=r"mine.lp:1: label/2 belongs to the search"):
+        solve(party(), grammar=grammar("f : Image -> Bool", asp="holds(f(img), I) :- label(I, true)."))
+
+
+def test_a_primitive_that_is_never_true_gets_a_note():
+    file = grammar('include "cocologic"\nf : Scene -> Bool', asp="holds(f(S), I) :- row(I, S, _, dog).")
+    assert solve(party(), grammar=file).notes == ["mine.vlp:4: 'f' is never true on the support images."]
+
+
+def test_a_primitive_that_changes_its_mind_is_refused():
+    python = "import itertools\ncalls = itertools.count()\ndef f(scene): return next(calls) in range(0, 30, 2)"
+    with pytest.raises(VlpError, match="two different answers on support-0"):
+        solve(party(), grammar=grammar("get_objects : Image -> Scene\nf : Scene -> Bool", python))

@@ -1,5 +1,6 @@
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -115,3 +116,13 @@ def test_another_file_or_another_rules_file_is_left_alone(rule):
         with pytest.raises(VlpError, match="something other than this rule's predictions"):
             list(predict_collection(rule, ["task.jsonl"], output=name))
         assert Path(name).read_bytes() == before
+
+
+def test_resuming_knows_an_image_by_its_path_and_still_links_it(pictures, cli):
+    os.mkfifo(pictures / "pipe.png")
+    cli("predict", "run", pictures, *GRAMMAR, "-o", "out.csv")
+    assert (
+        "Added 0 rows"
+        in cli("predict", "run", pictures.absolute(), *GRAMMAR, "-o", "out.csv", "--link-into", "l").stderr
+    )
+    assert [len(list(Path("l", side).iterdir())) for side in ("positive", "negative")] == [3, 3]

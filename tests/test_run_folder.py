@@ -140,3 +140,20 @@ def test_a_stored_rule_cannot_run_code(run):
     with pytest.raises(VlpError, match="only declares"):
         Rule.load("run")
     assert not Path("ran").exists()
+
+
+def test_two_tasks_of_one_name_get_two_folders(cli):
+    Path("other").mkdir()
+    runs = [
+        cli("solve", party(path), "--json").json["run"] for path in ("task.jsonl", "other/task.jsonl", "task.jsonl")
+    ]
+    assert runs == ["runs/task", "runs/task-2", "runs/task"]
+
+
+def test_edits_that_solving_a_run_would_miss_are_named(run):
+    edit("run/scenes.jsonl", "cake", "pie")
+    with pytest.raises(VlpError, match=r"For those, solve run/scenes\.jsonl"):
+        solve("run")
+    Path("run/mine.lp").write_text(":- uses(cake).")
+    with pytest.raises(VlpError, match='Write "cake"'):
+        solve("run")

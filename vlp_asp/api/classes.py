@@ -133,7 +133,7 @@ def solve_classes(classes: str | Path | Mapping[str, Inputs], **choices: Unpack[
     solutions = dict(zip(names, solved, strict=True))
     rules = RuleSet.of(solutions)
     if folder:
-        folder.write({RULE_FILE: rules.to_json_text()})
+        folder.write({RULE_FILE: rules.to_json_text()}, task=path)
 
     right: dict[str, list[bool]] = {}
     for answers in zip(*(solutions[name].query_predictions for name in rules.rules), strict=True):

@@ -33,16 +33,19 @@ def predict_collection(
     def examples() -> Iterator[Example]:
         return collection(inputs, links.folders.values() if links else ())
 
+    def link(answer: Prediction) -> None:
+        if links:
+            links.add(answer)
+
     with ExitStack() as stack:
         file = stack.enter_context(PredictionFile(Path(output), rule)) if output is not None else None
-        answers: Iterable[Prediction] = rule.classify(file.missing(examples()) if file else examples())
+        answers: Iterable[Prediction] = rule.classify(file.missing(examples(), link) if file else examples())
         # Rows on the terminal are their own progress.
         if sys.stderr.isatty() and (file or not sys.stdout.isatty()):
             total = sum(1 for _ in examples()) - (file.rows if file else 0)
             answers = track(answers, "Predicting", max(0, total))
         for answer in answers:
-            if links:
-                links.add(answer)
+            link(answer)
             if file:
                 file.add(answer)
             yield answer

@@ -1,7 +1,6 @@
 """A user's constraints and background knowledge, written in ASP."""
 
 import re
-from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -9,16 +8,14 @@ from unicodedata import normalize
 import clingo
 from clingo import ast
 
-from vlp_asp.asp import encoding, read_asp
-from vlp_asp.errors import LanguageError, suggestion
+from vlp_asp.asp import read_asp
+from vlp_asp.errors import LanguageError
+from vlp_asp.language.user_asp import atoms, checked_rules, defined, signatures
 from vlp_asp.scenes import is_word
-
-Signature = tuple[str, int]
 
 ABOUT_THE_RULE = {("uses", 1), ("uses", 2), ("size", 1)}
 GIVEN = {*ABOUT_THE_RULE, ("symbol", 2)}
 IS_A = ("is_a", 2)
-_GENERATED = {("production", 3), ("constant", 4), ("result", 3), ("image", 1), ("box", 6)}
 
 
 class Constraints(NamedTuple):
@@ -31,33 +28,20 @@ class Constraints(NamedTuple):
     """The only names whose use can matter; None if that may be any name."""
 
 
-def read_constraints(path: Path) -> Constraints:
-    statements = _statements(normalize("NFC", read_asp(path)))
-    reserved = _GENERATED | _signatures(_statements(encoding("dsl.lp") + encoding("search.lp")))
-    rules = [statement for statement in statements if statement.ast_type == ast.ASTType.Rule]
-    defined = {signature for rule in rules for signature in _defined(rule)}
-    for statement in statements[1:]:
-        place = f"{path}:{statement.location.begin.line}"
-        if statement.ast_type not in (ast.ASTType.Rule, ast.ASTType.Comment, ast.ASTType.Defined):
-            raise LanguageError(f"{place}: only facts, rules and constraints are allowed here.")
-        own = _defined(statement) if statement.ast_type == ast.ASTType.Rule else set()
-        for name, arity in sorted(_signatures([statement]) - {IS_A}):
-            if (name, arity) in own & GIVEN or (name, arity) in reserved - GIVEN:
-                raise LanguageError(f"{place}: {name}/{arity} belongs to the search. Choose another name.")
-            if (name, arity) not in defined | GIVEN:
-                known = sorted(f"{name}/{arity}" for name, arity in defined | GIVEN | {IS_A})
-                hint = suggestion(f"{name}/{arity}", known) or f" There are {', '.join(known)}."
-                raise LanguageError(f"{place}: nothing defines {name}/{arity}.{hint}")
-        if IS_A in own and _signatures([statement]) & GIVEN:
-            raise LanguageError(f"{place}: is_a/2 cannot depend on the rule or the symbols.")
+def read_constraints(path: Path, primitives: str = "") -> Constraints:
+    """`primitives` is the grammar's own ASP."""
+    rules = checked_rules(normalize("NFC", read_asp(path)), path, GIVEN, {IS_A}, beside=primitives)
+    for rule in rules:
+        if IS_A in defined(rule) and signatures([rule]) & GIVEN:
+            raise LanguageError(f"{path}:{rule.location.begin.line}: is_a/2 cannot depend on the rule or the symbols.")
     quoted = list(map(_Quoting(), rules))
     text = "\n".join(map(str, quoted))
-    used = [atom.arguments[-1] for atom in _atoms(quoted) if atom.name == "uses"]
+    used = [atom.arguments[-1] for atom in atoms(quoted) if atom.name == "uses"]
     words = [term.symbol for term in used if term.ast_type == ast.ASTType.SymbolicTerm]
     names = frozenset(word.string for word in words if word.type == clingo.SymbolType.String)
-    restricts = _signatures(rules) & ABOUT_THE_RULE or not all(map(_defined, rules))
+    restricts = signatures(rules) & ABOUT_THE_RULE or not all(map(defined, rules))
     noticed = None
-    if ("symbol", 2) not in _signatures(rules) and all(map(_names_are_listed, quoted)):
+    if ("symbol", 2) not in signatures(rules) and all(map(_names_are_listed, quoted)):
         noticed = frozenset(clingo.parse_term(string).string for string in re.findall(r'"(?:\\.|[^"\\])*"', text))
     return Constraints(text if restricts else "", _kinds(text, path), names, noticed)
 
@@ -71,8 +55,8 @@ def _names_are_listed(rule: ast.AST) -> bool:
         and literal.sign == ast.Sign.NoSign
         and literal.atom.ast_type == ast.ASTType.SymbolicAtom
     ]
-    bound = {str(term) for atom in _atoms(plain) if atom.name != "uses" for term in atom.arguments} - {"_"}
-    names = (atom.arguments[-1] for atom in _atoms([rule]) if atom.name == "uses")
+    bound = {str(term) for atom in atoms(plain) if atom.name != "uses" for term in atom.arguments} - {"_"}
+    names = (atom.arguments[-1] for atom in atoms([rule]) if atom.name == "uses")
     return all(name.ast_type == ast.ASTType.SymbolicTerm or str(name) in bound for name in names)
 
 
@@ -89,12 +73,6 @@ def _kinds(text: str, path: Path) -> tuple[tuple[str, str], ...]:
     return tuple(sorted(pairs))
 
 
-def _statements(text: str) -> list[ast.AST]:
-    statements: list[ast.AST] = []
-    ast.parse_string(text, statements.append)
-    return statements
-
-
 class _Quoting(ast.Transformer):
     """Lets `red` mean `"red"`."""
 
@@ -102,28 +80,3 @@ class _Quoting(ast.Transformer):
         symbol = term.symbol
         is_constant = symbol.type == clingo.SymbolType.Function and symbol.name and not symbol.arguments
         return term.update(symbol=clingo.String(symbol.name)) if is_constant else term
-
-
-def _atoms(nodes: Iterable[ast.AST]) -> list[ast.AST]:
-    found: list[ast.AST] = []
-
-    class Finder(ast.Transformer):
-        def visit_SymbolicAtom(self, atom: ast.AST) -> ast.AST:
-            terms = [term.symbol for term in atom.unpool()]
-            found.extend(term.argument if term.ast_type == ast.ASTType.UnaryOperation else term for term in terms)
-            return atom
-
-    for node in nodes:
-        Finder()(node)
-    return found
-
-
-def _signatures(nodes: Iterable[ast.AST]) -> set[Signature]:
-    return {(atom.name, len(atom.arguments)) for atom in _atoms(nodes)}
-
-
-def _defined(rule: ast.AST) -> set[Signature]:
-    head = rule.head
-    if head.ast_type == ast.ASTType.Literal:
-        return _signatures([head])
-    return _signatures(element.literal if "literal" in element.keys() else element for element in head.elements)  # noqa: SIM118

@@ -38,6 +38,12 @@ def solve_edited(run: Path, options: Options) -> Solution:
     if folder:
         folder.check_writable(replaced)
 
+    notes = []
+    if RunFolder(run).foreign((SCENES_FILE,)):
+        notes = [f"Solving a run does not read your changes to {SCENES_FILE}. For those, solve {run / SCENES_FILE}."]
+        if not RunFolder(run).foreign(tuple(file.name for file in files)):
+            raise VlpError(notes[0])
+
     stored = read_rule(run, None if options.grammar == Options().grammar else options.grammar, runnable=False)
     texts = {file.name: read_asp(file) for file in files}
     dsl = texts.get("dsl.lp", "")
@@ -58,11 +64,11 @@ def solve_edited(run: Path, options: Options) -> Solution:
         example = replace(known.get(seen.number) or Example(f"image {seen.number}"), label=seen.label, scene=seen.scene)
         support.append(Prediction(example, seen.answer, seen.tests, None))
     query = [example for example, is_query in listed if is_query]
-    notes = []
     if query and (missing := codeless(edited.rule, grammar)):
-        query, notes = [], [f"The queries are not scored: '{missing}' runs only with --grammar {grammar.name}."]
-    vocabulary = stored.vocabulary.union(vocabulary_of(edited.rule, grammar))
-    rule = Rule(edited.rule, grammar, vocabulary, Eyes(settings_of(options.model), stored.model))
+        query = []
+        notes.append(f"The queries are not scored: '{missing}' runs only with --grammar {grammar.name}.")
+    grammar = replace(grammar, vocabulary=grammar.vocabulary.union(vocabulary_of(edited.rule, grammar)))
+    rule = Rule(edited.rule, grammar, Eyes(settings_of(options.model), stored.model))
     solution = Solution(
         task=Task(run.resolve().name, tuple(prediction.example for prediction in support), tuple(query), run),
         rule=rule,
@@ -81,5 +87,5 @@ def solve_edited(run: Path, options: Options) -> Solution:
             stale = () if folder.foreign((PRESOLVE,)) or not folder.foreign(tuple(texts)) else (PRESOLVE,)
             folder.write({name: results[name] for name in replaced}, replaced + stale)
         else:
-            folder.write(texts | results, replaced)
+            folder.write(texts | results, replaced, run)
     return solution

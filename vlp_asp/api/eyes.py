@@ -50,9 +50,9 @@ def scene_calls(rule: Program, grammar: Grammar) -> list[tuple[Call, Primitive]]
     return [(call, primitive) for call, primitive in calls if SCENE in primitive.arguments or primitive.kind == "asp"]
 
 
-def words_read(rule: Program, grammar: Grammar, vocabulary: Vocabulary) -> Vocabulary:
+def words_read(rule: Program, grammar: Grammar) -> Vocabulary:
     """The part of the vocabulary that the rule's answer can depend on."""
-    read = Vocabulary()
+    vocabulary, read = grammar.vocabulary, Vocabulary()
     for call, primitive in scene_calls(rule, grammar):
         words = symbols(call)
         if primitive.kind != "builtin" or grammar.dsl or not words:

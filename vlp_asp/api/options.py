@@ -58,7 +58,7 @@ class Options:
     require: Sequence[str] = ()
     constraints: str | Path | None = None
     objective: ObjectiveChoice = "auto"
-    """`auto` is `accuracy` where all facts are certain, and `mdl` where the model gave confidences."""
+    """`auto` is `accuracy` where all facts are certain, and `mdl` where there are confidences or a `price`."""
     price: float | None = None
     """Of one error under `mdl`, in nats."""
     miss_cost: float = 1.0
@@ -79,7 +79,9 @@ class Options:
         for name in choices.keys() - set(known):
             raise VlpError(f"Unknown option '{name}'.{suggestion(name, known)}")
         lists = {
-            name: [value] for name in ("symbols", "forbid", "require") if isinstance(value := choices.get(name), str)
+            name: value.split(",") if name == "symbols" else [value]
+            for name in ("symbols", "forbid", "require")
+            if isinstance(value := choices.get(name), str)
         }
         return cls(**{**choices, **lists})  # type: ignore[arg-type]
 

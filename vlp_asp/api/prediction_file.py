@@ -3,8 +3,9 @@
 import csv
 import io
 import json
+import os
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
@@ -21,20 +22,24 @@ from vlp_asp.text import printable
 
 
 class PredictionFile:
-    """Each row is one line, and names the rule by a hash. A line that a kill cut short is dropped and done again."""
+    """Each row is one line, and starts with hashes of the rule and of the image's full path.
+
+    A line that a kill cut short is dropped and done again.
+    """
 
     def __init__(self, path: Path, rule: Rule | RuleSet) -> None:
         if path.suffix.lower() not in (".csv", ".jsonl"):
             raise RunError(f"{path}: --output takes a file whose name ends in .csv or .jsonl.")
         self.path, self.is_csv, self.tests = path, path.suffix.lower() == ".csv", rule.tests
-        self.rule = f"rule-{sha256(encoded(rule.identity)).hexdigest()[:10]}"
+        self.rule = f"r{_hash(rule.identity)[:10]}"
+        self._answers = {_cell(answer): answer for answer in rule.folders}
         self.rows = 0
         """That the file already had."""
-        self._header = _csv_line(["rule", "image", "prediction", "confidence", *self.tests, "error"])
+        self._header = _csv_line(["key", "image", "prediction", "confidence", *self.tests, "error"])
         self._lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
         # A temporary database on disk, so that memory does not grow with the rows.
         self._done = sqlite3.connect("")
-        self._done.execute("CREATE TABLE done (image BLOB PRIMARY KEY, times INTEGER) WITHOUT ROWID")
+        self._done.execute("CREATE TABLE done (key TEXT PRIMARY KEY, answer TEXT, times INTEGER) WITHOUT ROWID")
 
     def __enter__(self) -> Self:
         with reported_write(self.path):
@@ -59,27 +64,29 @@ class PredictionFile:
         self._done.close()
         self._lock.release()
 
-    def missing(self, examples: Iterable[Example]) -> Iterator[Example]:
-        """An image that the input lists twice has two rows."""
-        query = "UPDATE done SET times = times - 1 WHERE image = ? AND times > 0"
+    def missing(self, examples: Iterable[Example], done: Callable[[Prediction], None]) -> Iterator[Example]:
+        """The others go to `done`, with the answer that the file has. An image that is listed twice has two rows."""
+        query = "UPDATE done SET times = times - 1 WHERE key = ? AND times > 0 RETURNING answer"
         for example in examples:
-            name = _cell(example.name) if self.is_csv else example.name
-            if not self.rows or not self._done.execute(query, [encoded(name)]).rowcount:
+            if self.rows and (found := self._done.execute(query, [self._key(example)]).fetchall()):
+                done(Prediction(example, self._answers.get(found[0][0]), {}, None))
+            else:
                 yield example
 
     def add(self, answer: Prediction) -> None:
+        key = self._key(answer.example)
         if self.is_csv:
             values = [answer.tests.get(test) for test in self.tests]
-            line = _csv_line([self.rule, answer.image, answer.prediction, answer.confidence, *values, answer.error])
+            line = _csv_line([key, answer.image, answer.prediction, answer.confidence, *values, answer.error])
         else:
-            line = encoded(json.dumps({"rule": self.rule} | answer.to_json()) + "\n")
+            line = encoded(json.dumps({"key": key} | answer.to_json()) + "\n")
         with reported_write(self.path):
             while line:
                 line = line[self._file.write(line) :]
 
     def _read(self) -> int:
         """Notes the rows that are there, and returns the length of the whole lines."""
-        opening = encoded(f"{self.rule}," if self.is_csv else f'{{"rule": "{self.rule}", ')
+        opening = encoded(f"{self.rule}-" if self.is_csv else f'{{"key": "{self.rule}-')
         whole = 0
         with self.path.open("rb") as file:
             for line in file:
@@ -95,15 +102,27 @@ class PredictionFile:
 
     def _note(self, line: bytes) -> None:
         try:
-            name = next(csv.reader([line.decode()]))[1] if self.is_csv else json.loads(line)["image"]
+            if self.is_csv:
+                key, _, answer, *_ = next(csv.reader([line.decode()]))
+            else:
+                row = json.loads(line)
+                key, answer = row["key"], _cell(row["prediction"])
         except (ValueError, KeyError, csv.Error):
             raise self._foreign() from None
-        query = "INSERT INTO done VALUES (?, 1) ON CONFLICT DO UPDATE SET times = times + 1"
-        self._done.execute(query, [encoded(str(name))])
+        query = "INSERT INTO done VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET times = times + 1"
+        self._done.execute(query, [key, answer])
         self.rows += 1
+
+    def _key(self, example: Example) -> str:
+        path = os.path.abspath(example.image) if isinstance(example.image, Path) else example.name  # noqa: PTH100 - no I/O
+        return f"{self.rule}-{_hash(path)[:16]}"
 
     def _foreign(self) -> RunError:
         return RunError(f"{self.path}: it holds something other than this rule's predictions. Choose another --output.")
+
+
+def _hash(text: str) -> str:
+    return sha256(encoded(text)).hexdigest()
 
 
 def _cell(value: Any) -> str:

@@ -27,7 +27,6 @@ SCENES_AT_A_TIME = 250
 class Rule:
     term: Program
     grammar: Grammar
-    vocabulary: Vocabulary
     eyes: Eyes
 
     @classmethod
@@ -45,17 +44,21 @@ class Rule:
         """Shares one of the `others` that has the same model, so that it is loaded once."""
         shared = (eyes for eyes in others if eyes.record() == stored.model)
         eyes = next(shared, None) or Eyes(settings_of(model), stored.model)
-        return cls(stored.program, stored.grammar, stored.vocabulary, eyes)
+        return cls(stored.program, stored.grammar, eyes)
 
     def save(self, path: str | Path) -> None:
         write_rule(Path(path), self.to_json_text())
 
     def to_json_text(self) -> str:
-        return rule_text(self.term, self.grammar, self.vocabulary, self.eyes.record())
+        return rule_text(self.term, self.grammar, self.eyes.record())
 
     @property
     def program(self) -> str:
         return str(self.term)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.grammar.vocabulary
 
     @property
     def english(self) -> str:
@@ -102,7 +105,7 @@ class Rule:
     def apply(self, examples: Sequence[Example]) -> list[Prediction]:
         """The model is asked only for the facts that the rule reads."""
         calls = scene_calls(self.term, self.grammar)
-        words = words_read(self.term, self.grammar, self.vocabulary)
+        words = words_read(self.term, self.grammar)
         seen = self.eyes.describe(examples, self.vocabulary, words, details(primitive for _, primitive in calls))
         return predictions(self.term, Meaning(self.grammar, seen, self.eyes.ask))
 

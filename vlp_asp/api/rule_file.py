@@ -23,16 +23,15 @@ FORMAT_VERSION = 1
 class StoredRule(NamedTuple):
     program: Program
     grammar: Grammar
-    vocabulary: Vocabulary
     model: dict[str, Any] | None
 
 
-def rule_text(program: Program, grammar: Grammar, vocabulary: Vocabulary, model: dict[str, Any] | None) -> str:
+def rule_text(program: Program, grammar: Grammar, model: dict[str, Any] | None) -> str:
     stored = {
         "format_version": FORMAT_VERSION,
         "program": str(program),
         "english": english(program, grammar),
-        "vocabulary": vocabulary._asdict(),
+        "vocabulary": grammar.vocabulary._asdict(),
         "model": model,
         "thresholds": {"default": LIKELY},
         "grammar": {
@@ -120,6 +119,5 @@ def rule_from(stored: Any, path: Path, grammar_name: str | Path | None, *, runna
     if field("thresholds", "default", of=int) != LIKELY:
         raise RunError(f"{path}: the default threshold is always {LIKELY}. Write another one in the program.")
     vocabulary = Vocabulary(*(words(field("vocabulary", key, of=list), key) for key in Vocabulary._fields))
-    return StoredRule(
-        program, grammar, vocabulary.union(vocabulary_of(program, grammar)), field("model", of=dict | None)
-    )
+    grammar = replace(grammar, vocabulary=vocabulary.union(vocabulary_of(program, grammar)))
+    return StoredRule(program, grammar, field("model", of=dict | None))

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 REPORT_FILE = "report.html"
 LEDGER = ".vlp-asp.json"
+_TASK = "task"
 LP_FILES = ("facts.lp", "grammar.lp", "dsl.lp", "search.lp", "presolve.lp", "primitives.lp", "constraints.lp")
 OWN_FILES = (*LP_FILES, RULE_FILE, SCENES_FILE, REPORT_FILE)
 
@@ -37,7 +38,7 @@ def default_folder(task: str | Path) -> Path:
     task = Path(task).resolve()
     name = task.name if task.is_dir() else f"{task.parent.name}-corrected" if task.name == SCENES_FILE else task.stem
     paths = (Path(RUNS, f"{name}-{number}" if number > 1 else name) for number in count(1))
-    return next(path for path in paths if not path.is_file() and not RunFolder(path).foreign(OWN_FILES))
+    return next(path for path in paths if not path.is_file() and RunFolder(path).is_free_for(task))
 
 
 class RunFolder:
@@ -49,6 +50,10 @@ class RunFolder:
         ledger = self._ledger()
         present = [name for name in names if (self.path / name).exists()]
         return [name for name in present if self._hash(name) not in ledger.get(name, ())]
+
+    def is_free_for(self, task: Path) -> bool:
+        """Whether it holds nothing but this task's own, unedited result."""
+        return not self.foreign(OWN_FILES) and self._ledger().get(_TASK, [str(task)]) == [str(task)]
 
     def check_writable(self, names: tuple[str, ...] = OWN_FILES) -> None:
         if foreign := self.foreign(names):
@@ -64,7 +69,7 @@ class RunFolder:
                 f"{nearest}: you cannot write here, so the run folder cannot go there. Choose another --out."
             )
 
-    def write(self, files: dict[str, str], replacing: tuple[str, ...] = OWN_FILES) -> None:
+    def write(self, files: dict[str, str], replacing: tuple[str, ...] = OWN_FILES, task: Path | None = None) -> None:
         """Writes `files`, and deletes the others of `replacing`. If a write fails, the earlier files stay."""
         self.check_writable(replacing)
         before = self._ledger()
@@ -76,7 +81,9 @@ class RunFolder:
             for name in set(replacing) - set(files):
                 (self.path / name).unlink(missing_ok=True)
         kept = {name: hashes for name, hashes in before.items() if name not in replacing}
-        write_atomically({self.path / LEDGER: json.dumps(kept | new)})
+        write_atomically(
+            {self.path / LEDGER: json.dumps(kept | new | ({_TASK: [str(task.resolve())]} if task else {}))}
+        )
 
     def _hash(self, name: str) -> str | None:
         try:

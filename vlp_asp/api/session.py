@@ -38,7 +38,7 @@ class Session:
         if task.path and task.path.name == SCENES_FILE and (earlier := task.path.with_name(RULE_FILE)).exists():
             stored = read_rule(earlier, runnable=False)
             if stored.model:
-                self.vocabulary = self.vocabulary.union(stored.vocabulary)
+                self.vocabulary = self.vocabulary.union(stored.grammar.vocabulary)
                 record = stored.model if settings.model == DEFAULT_MODEL else None
         self.eyes = eyes or Eyes(settings, record)
         self.eyes.seconds = 0.0
@@ -46,6 +46,14 @@ class Session:
             self.survey = survey(task)
         self.notes += self.survey.notes
         self.sees = reads_scenes(usable(self.grammar.without(options.forbid)))
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.grammar.vocabulary
+
+    @vocabulary.setter
+    def vocabulary(self, words: Vocabulary) -> None:
+        self.grammar = replace(self.grammar, vocabulary=words)
 
     def discover(self) -> None:
         if self.sees:

@@ -10,15 +10,15 @@ from typing import Unpack
 
 from vlp_asp import uncertainty
 from vlp_asp.api.options import Choices, Options
-from vlp_asp.api.prediction import predictions
+from vlp_asp.api.prediction import Prediction, predictions
 from vlp_asp.api.results import Proof, Solution
 from vlp_asp.api.rule import Rule
 from vlp_asp.api.run_folder import RunFolder, is_run, result_files
 from vlp_asp.api.session import SCENES_FILE, Session
-from vlp_asp.errors import suggestion
+from vlp_asp.errors import LanguageError, suggestion
 from vlp_asp.explain.analysis import analyse
 from vlp_asp.language.grammar import vocabulary_of
-from vlp_asp.language.program import depth
+from vlp_asp.language.program import BOOL, depth
 from vlp_asp.language.sexpression import parse_program
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.compile import lp_files
@@ -46,9 +46,9 @@ def solve_tasks(tasks: Sequence[Task], outs: Sequence[str | Path | None], choice
     solved: list[tuple[Solution, dict[str, str]]] = []
     for task, folder in zip(tasks, folders, strict=True):
         solved.append(_solve(Session(task, options, solved[0][0].rule.eyes if solved else None), folder))
-    for folder, (_, files) in zip(folders, solved, strict=True):
+    for folder, (solution, files) in zip(folders, solved, strict=True):
         if folder:
-            folder.write(files)
+            folder.write(files, task=solution.task.path)
     return [solution for solution, _ in solved]
 
 
@@ -58,16 +58,17 @@ def _solve(session: Session, folder: RunFolder | None) -> tuple[Solution, dict[s
     session.discover()
     synthesis, seconds = _learn(session)
 
-    rule = Rule(synthesis.rule, session.grammar, session.vocabulary, session.eyes)
-    query = session.see(session.survey.query)
+    rule = Rule(synthesis.rule, session.grammar, session.eyes)
+    support, query = rule.apply(session.support), session.see(session.survey.query)
+    _check_agreement(synthesis, support)
     solution = Solution(
         task=task,
         rule=rule,
         log_prob=synthesis.prior.log_prob(rule.term),
-        support_predictions=rule.apply(session.support),
+        support_predictions=support,
         query_predictions=rule.apply(query),
         seconds={"perception": session.eyes.seconds, "search": seconds, "analysis": 0.0},
-        notes=session.notes,
+        notes=session.notes + _idle_plugins(synthesis),
         objective=synthesis.objective.name,
         proof=_proof(synthesis),
         folder=folder.path if folder else None,
@@ -107,7 +108,7 @@ def check(task: Task | str | Path, program: str, **choices: Unpack[Choices]) -> 
             f"its depth is {depth(term)}, and the limit is {grammar.depth}" if deep else "it uses what this task lacks"
         )
         session.notes.append(f"The search could not find this program, so it has no probability: {why}.")
-    rule = Rule(term, grammar, known.union(spoken), session.eyes)
+    rule = Rule(term, replace(grammar, vocabulary=known.union(spoken)), session.eyes)
     support, query = rule.apply(session.support), rule.apply(session.survey.query)
     return Solution(
         task=task,
@@ -160,7 +161,9 @@ def _search(session: Session, limit: float) -> Synthesis:
     clock, start = Clock(limit), perf_counter()
     options, scenes = session.options, session.scenes
     prior = session.prior()
-    name = uncertainty.objective(scenes) if options.objective == "auto" else options.objective
+    name = options.objective
+    if name == "auto":
+        name = "mdl" if options.price else uncertainty.objective(scenes)
     price = options.price or (uncertainty.PRICE if uncertainty.thresholds(scenes) else PRICE)
     synthesis = synthesize(
         Meaning(session.grammar, session.support, session.eyes.ask),
@@ -173,6 +176,25 @@ def _search(session: Session, limit: float) -> Synthesis:
     )
     session.eyes.seconds += perf_counter() - start - clock.elapsed  # the clock stops for plug-ins and questions
     return synthesis
+
+
+def _check_agreement(synthesis: Synthesis, support: Sequence[Prediction]) -> None:
+    """A proof says nothing about a rule whose plug-ins answer differently the second time."""
+    search = synthesis.search
+    assert search.records.best is not None
+    for image, answer in zip(synthesis.images, search.problem.predictions(search.records.best.tree), strict=True):
+        if support[image].prediction != answer:
+            raise LanguageError(
+                f"{synthesis.rule} gave two different answers on {support[image].image}. "
+                "A primitive must depend on its arguments and the image alone."
+            )
+
+
+def _idle_plugins(synthesis: Synthesis) -> list[str]:
+    tables = synthesis.tabulation.meaning.known.items()
+    active = {request.primitive.name for request, table in tables if table.rows.any()}
+    idle = (p for p in synthesis.prior.primitives if p.kind != "builtin" and p.result == BOOL and p.name not in active)
+    return [f"{primitive.place}: '{primitive.name}' is never true on the support images." for primitive in idle]
 
 
 def _proof(synthesis: Synthesis) -> Proof:

@@ -41,7 +41,7 @@ class Steering:
         if file:
             from vlp_asp.api.constraints import read_constraints
 
-            self._constraints = read_constraints(file)
+            self._constraints = read_constraints(file, grammar.asp)
             self.grammar = replace(grammar, kinds=self._constraints.kinds)
 
     def check(self, vocabulary: Vocabulary, *, final: bool) -> list[str]:

@@ -4,7 +4,7 @@ import re
 
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.grammar_file import PLACEHOLDER
-from vlp_asp.language.program import IMG, SCENE, Call, Constant, Program
+from vlp_asp.language.program import BOOL, IMG, SCENE, Call, Constant, Program
 
 _THINGS = {
     "exists_object": "{0}",
@@ -38,6 +38,8 @@ class _Writer:
         rule, negated = _without_negations(rule, negated)
         if rule.name in _CONNECTIVES:
             return self._compound(rule, negated)
+        if (constant := _constant(rule)) is not None:
+            return "always" if constant != negated else "never"
         if rule.name in _THINGS:
             thing = self._filled(_THINGS[rule.name], rule)
             article = "no" if negated else "an" if thing[0].lower() in "aeiou" else "a"
@@ -56,7 +58,7 @@ class _Writer:
         """Whether a plug-in's sentence says one thing about the image, so that "is not" negates it."""
         primitive = self.grammar.primitives[call.name]
         compound = primitive.is_operator or re.search(r"\b(and|or|not|no)\b", self._plugin(call))
-        return not compound and self._plugin(call).startswith(("the image is ", "there is "))
+        return not compound and self._plugin(call).startswith("the image is ")
 
     def _compound(self, rule: Call, negated: bool) -> str:
         if rule.name == "xor":
@@ -69,8 +71,9 @@ class _Writer:
         continues = False
         for operand, flipped in _operands(rule, negated, word):
             clause = self._bracketed(operand, flipped)
-            clauses.append(clause.removeprefix("there is ") if continues else clause)
-            continues = operand.name in _THINGS
+            plain = operand.name in _THINGS and not self._source(operand) and clause.startswith("there is ")
+            clauses.append(clause.removeprefix("there is ") if continues and plain else clause)
+            continues = plain
         return f" {word} ".join(clauses)
 
     def _bracketed(self, rule: Program, negated: bool) -> str:
@@ -93,10 +96,16 @@ class _Writer:
         if primitive.question:
             return f'the answer to "{self._filled(primitive.question, call)}" is yes'
         name, words = call.name.removesuffix("?").replace("_", " "), self._words(call)
-        subject = "the image " if primitive.looks and name.split()[0] in ("is", "has") else ""
-        if not subject and not words:
-            name = f"the image is '{name}'" if primitive.result == "Bool" else f"the image's {name}"
-        return f"{subject}{name}{': ' + '; '.join(words) if words else ''}{self._source(call)}"
+        if primitive.arguments.count(SCENE) > 1:
+            return str(call)
+        if not primitive.looks:
+            return f"{name} of ({'; '.join(words)})"
+        if name.split()[0] not in ("is", "has"):
+            name = f" is '{name}'" if primitive.result == BOOL else f"'s {name}"
+        else:
+            name = f" {name}"
+        given = f" ({', '.join(words)})" if words else ""
+        return f"the image{name}{given}{self._source(call)}"
 
     def _words(self, call: Call) -> list[str]:
         primitive = self.grammar.primitives[call.name]
@@ -118,6 +127,16 @@ class _Writer:
                     remarks.append(" among the actions" if "action" in scene.name else " among the objects")
                 remarks += [f" (at {threshold} confidence)" for threshold in scene.arguments[1:]]
         return "".join(remarks)
+
+
+def _constant(test: Call) -> bool | None:
+    """The value of a test that is the same on any image, and would read oddly if spelled out."""
+    if test.name in _COMPARISONS and all(isinstance(argument, Constant) for argument in test.arguments):
+        left, right = (int(argument.value) for argument in test.arguments if isinstance(argument, Constant))
+        return left > right if test.name == "gt?" else left == right
+    if test.name in _THINGS and test.name.endswith("_properties") and test.arguments[-1] == test.arguments[-2]:
+        return False
+    return None
 
 
 def _without_negations(rule: Program, negated: bool) -> tuple[Call, bool]:

@@ -75,6 +75,8 @@ class Grammar:
     """The meaning of its ASP primitives."""
     kinds: tuple[tuple[str, str], ...] = ()
     """Background knowledge, transitively closed: ("dog", "animal") makes every dog count as an animal too."""
+    vocabulary: Vocabulary = field(default=Vocabulary())
+    """The task's words. ASP primitives can range over them, and must find the same ones wherever they are applied."""
     dsl: str | None = None
     """A user's edited copy of dsl.lp, which then gives the built-in primitives their meaning."""
 

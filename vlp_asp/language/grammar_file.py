@@ -118,8 +118,12 @@ class _Reader:
 
     def asp(self, name: Token) -> None:
         from vlp_asp.asp import read_asp
+        from vlp_asp.language.user_asp import MEANINGS, SCENES, checked_rules, parse, signatures
 
-        self._set(asp=self.grammar.asp + read_asp(self._file(name)))
+        path = self._file(name)
+        text = read_asp(path)
+        checked_rules(text, path, SCENES, MEANINGS | (signatures(parse(self.grammar.asp)) - SCENES))
+        self._set(asp=self.grammar.asp + text)
 
     def numbers(self, name: Token, least: Token, most: Token) -> None:
         if name != INT:
@@ -175,6 +179,7 @@ class _Reader:
             return primitive
         if any(other.atom == primitive.atom for other in _builtin_grammar("default").primitives.values()):
             meant = f", as '{name} : {builtin.signature}'" if builtin else ""
+            meant += ", and a Python file has a function of that name" * bool(functions)
             raise source.error(token, f"'{name}' is built in{meant}. Choose another name for a primitive of your own.")
         if problem := self._problem(primitive):
             raise source.error(token, f"'{name}' {problem}.")

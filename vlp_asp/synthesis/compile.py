@@ -11,7 +11,7 @@ from vlp_asp.asp import encoding
 from vlp_asp.language.grammar import Grammar, Primitive, asp_name
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import BOOL, INT, SCENE, Call, Constant
-from vlp_asp.synthesis.facts import BOOLEANS, kind_facts, scene_facts, spelled
+from vlp_asp.synthesis.facts import BOOLEANS, context_facts, scene_facts, spelled
 from vlp_asp.synthesis.solver import Limits, limit_facts, operator_facts, priority_facts, team_facts
 from vlp_asp.synthesis.synthesize import Synthesis
 from vlp_asp.synthesis.table import Request, Table
@@ -91,7 +91,7 @@ def _grammar(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator
     yield "member(scene, Scene) :- term(scene, _, Scene, _)."
     yield "primitive(Name) :- production(_, Name, _).\nprimitive(Name) :- operator(_, Name, _)."
     yield "#defined production/3. #defined operator/3. #defined result/3. #defined holds/2. #defined value/2."
-    yield from kind_facts(grammar)
+    yield from context_facts(grammar)
 
     if types := sorted(computed - {BOOL} & {type_ for type_, _ in prior.productions}):
         yield "\n% Values. result(Term, Image, Value) evaluates a term whose value depends on the image."

@@ -86,6 +86,8 @@ def serve() -> None:
 def _solve(files: Sequence[Path], grammar: Grammar, clock: Clock) -> Edited:
     folder = files[0].parent
     text = "\n".join(map(read_asp, files))
+    if bare := re.search(r"^[^%\"\n]*\b(uses\((?:\w+, *)?([a-z]\w*)\))", text, re.MULTILINE):
+        raise SearchError(f'{folder}: in a run\'s files a word is a string. Write "{bare[2]}" in {bare[1]}.')
     ours = set(encoding("search.lp").splitlines())
     if any(re.match(r"[^%\"]*\b(uses|size)\(", line) for line in text.splitlines() if line not in ours):
         text += "\nconstrained."

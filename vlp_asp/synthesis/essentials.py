@@ -18,7 +18,7 @@ def essentials(
     scenes: list[Scene], requests: Sequence[Request], grammar: Grammar
 ) -> tuple[list[Scene], list[int] | None]:
     """The distinct scenes that are left, and each scene's position among them; None if they are as given."""
-    if grammar.dsl or any(request.primitive.kind != "builtin" for request in requests):
+    if grammar.dsl or grammar.asp or any(request.primitive.kind != "builtin" for request in requests):
         return scenes, None
     values = (value for request in requests for domain in request.domains for value in domain)
     words = {value.value for value in values if isinstance(value, Constant) and value.type in SYMBOL_TYPES}

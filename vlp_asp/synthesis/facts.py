@@ -1,10 +1,12 @@
 """Scenes and programs, spelled in ASP."""
 
+import re
 from collections.abc import Iterator
 
 from vlp_asp.asp import quoted
 from vlp_asp.language.grammar import Grammar, asp_name
-from vlp_asp.language.program import BOOL, IMAGE, Call, Constant, Program
+from vlp_asp.language.grammar_file import load_grammar
+from vlp_asp.language.program import BOOL, IMAGE, SYMBOL_TYPES, Call, Constant, Program
 from vlp_asp.scenes import Scene
 
 FALSE, TRUE = BOOLEANS = Constant(BOOL, "false"), Constant(BOOL, "true")
@@ -33,5 +35,16 @@ def scene_facts(image: int, scene: Scene) -> Iterator[str]:
             yield line
 
 
-def kind_facts(grammar: Grammar) -> list[str]:
-    return [f"is_a({quoted(word)},{quoted(kind)})." for word, kind in grammar.kinds]
+def context_facts(grammar: Grammar) -> list[str]:
+    """What a primitive's meaning may rest on, whichever calls are asked for and whatever is forbidden."""
+    facts = [f"is_a({quoted(word)},{quoted(kind)})." for word, kind in grammar.kinds]
+    if grammar.asp:
+        members = {**dict(zip(SYMBOL_TYPES, grammar.vocabulary, strict=True)), **grammar.enumerations}
+        for type_, words in members.items():
+            kinds = {kind for word, kind in grammar.kinds if word in words and type_ in SYMBOL_TYPES}
+            facts += [f"member({asp_name(type_)},{quoted(word)})." for word in sorted({*words, *kinds})]
+        facts += [f"member(int,{number})." for number in grammar.numbers]
+        facts.append("member(scene,get_objects(img)). member(scene,get_actions(img)).")
+        called = set(re.findall(r"\w+", grammar.asp))
+        facts += [f"primitive({p.atom})." for p in load_grammar("default").primitives.values() if p.atom in called]
+    return facts

@@ -11,7 +11,7 @@ from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import BOOL, INT, LARGEST_INT, Constant
 from vlp_asp.scenes import Scene
 from vlp_asp.synthesis.essentials import essentials
-from vlp_asp.synthesis.facts import kind_facts, scene_facts, spelled
+from vlp_asp.synthesis.facts import context_facts, scene_facts, spelled
 from vlp_asp.synthesis.table import Array, Domain, Request, Table
 from vlp_asp.tasks.task import Example
 
@@ -31,7 +31,7 @@ def ground_size(scene: Scene | None) -> int:
 
 def ground_tables(requests: Sequence[Request], grammar: Grammar, examples: Sequence[Example]) -> list[Table]:
     program = "\n".join(
-        (grammar.dsl or encoding("dsl.lp"), grammar.asp, *kind_facts(grammar), *_questions(requests, grammar))
+        (grammar.dsl or encoding("dsl.lp"), grammar.asp, *context_facts(grammar), *_questions(requests, grammar))
     )
     looking = [request for request in requests if request.primitive.looks]
     for example in examples if looking else ():

@@ -4,6 +4,7 @@ import warnings
 from hashlib import sha256
 from io import BytesIO
 from pathlib import Path
+from stat import S_ISREG
 
 import numpy as np
 from PIL import Image, ImageOps, UnidentifiedImageError
@@ -22,6 +23,8 @@ def load_image(source: Path | Image.Image, least_side: int | None = None) -> Ima
     if isinstance(source, Image.Image):
         return _to_rgb(source)
     try:
+        if not S_ISREG(source.stat().st_mode):  # reading a pipe would wait for ever
+            raise UnidentifiedImageError
         # Pillow warns at half its limit, which a phone's 108-megapixel photo passes.
         with warnings.catch_warnings(action="ignore"), Image.open(source) as image:
             if least_side:

@@ -52,7 +52,7 @@ def _row(row: Any, source: str) -> Row:
     if not isinstance(tags, dict):
         raise TaskError(f"'{_TAGS[source]}' must be a list of words, or words with confidences, not {shown(tags)}.")
     head, *words = _words([row["name"], *tags])
-    confidences = tuple(round(CERTAIN * _fraction(value)) for value in (row.get("confidence", 1), *tags.values()))
+    confidences = tuple(int(CERTAIN * _fraction(value) + 1e-6) for value in (row.get("confidence", 1), *tags.values()))
     return Row(head, tuple(words), () if min(confidences) == CERTAIN else confidences, _box(row.get("box")))
 
 
