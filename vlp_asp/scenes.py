@@ -86,7 +86,8 @@ class Scene:
 
     @property
     def certain(self) -> bool:
-        return all(confidence == CERTAIN for row in self.objects + self.actions for confidence in row.confidences)
+        rows = self.objects + self.actions
+        return not [row for row in rows if row.confidences and min(row.confidences) < CERTAIN]
 
 
 class SymbolCounts(NamedTuple):

@@ -2,11 +2,25 @@
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import chain
 from math import inf, log
 from typing import Literal
 
 from vlp_asp.language.grammar import Grammar, Primitive
-from vlp_asp.language.program import BOOL, CONFIDENCE, IMAGE, IMG, INT, SYMBOL_TYPES, Call, Constant, Program
+from vlp_asp.language.program import (
+    ACTION,
+    BOOL,
+    CONFIDENCE,
+    IMAGE,
+    IMG,
+    INT,
+    OBJECT,
+    PROPERTY,
+    SYMBOL_TYPES,
+    Call,
+    Constant,
+    Program,
+)
 from vlp_asp.scenes import Scene, Vocabulary, believed
 
 Weighting = Literal["occurrence", "uniform"]
@@ -60,17 +74,14 @@ class Prior:
         constants |= {Constant(INT, number): 1.0 for number in grammar.numbers}
         constants |= {Constant(CONFIDENCE, percent): 1.0 for percent in thresholds}
         constants |= {Constant(type_, word): 1.0 for type_, words in grammar.enumerations.items() for word in words}
-        positive, anywhere = Counter[tuple[str, str]](), Counter[tuple[str, str]]()
-        for scene, label in zip(scenes, labels, strict=True):
-            seen = Vocabulary.of([Scene(tuple(believed(scene.objects)), tuple(believed(scene.actions)))])
-            symbols = _symbols(seen, grammar)
-            anywhere.update(symbols)
-            if label:
-                positive.update(symbols)
+        positive, negative = (
+            _occurrences([scene for scene, label in zip(scenes, labels, strict=True) if label == side], grammar)
+            for side in (True, False)
+        )
         positives = sum(labels)
         for symbol in sorted(_symbols(vocabulary, grammar)):
             count = positive[symbol]
-            weight = count / positives * count / anywhere[symbol] if count else UNSEEN
+            weight = count / positives * count / (count + negative[symbol]) if count else UNSEEN
             constants[Constant(*symbol)] = 1.0 if weighting == "uniform" else weight
         allowed = {c: weight for c, weight in constants.items() if c.type == IMAGE or c.value not in forbid}
         return cls(grammar.without(forbid), allowed)
@@ -99,3 +110,19 @@ def _symbols(vocabulary: Vocabulary, grammar: Grammar) -> set[tuple[str, str]]:
     """Each word with its type, and the kinds that the words belong to."""
     symbols = {(type_, word) for type_, words in zip(SYMBOL_TYPES, vocabulary, strict=True) for word in words}
     return symbols | {(t, kind) for word, kind in grammar.kinds for t in SYMBOL_TYPES if (t, word) in symbols}
+
+
+def _occurrences(scenes: Sequence[Scene], grammar: Grammar) -> Counter[tuple[str, str]]:
+    """In how many of the scenes each symbol stands in its own role."""
+    objects = [believed(scene.objects) for scene in scenes]
+    seen = {
+        OBJECT: [{row.head for row in rows} for rows in objects],
+        PROPERTY: [{tag for row in rows for tag in row.tags} for rows in objects],
+        ACTION: [{row.head for row in believed(scene.actions)} for scene in scenes if scene.actions],
+    }
+    counts = Counter[tuple[str, str]]()
+    for type_, sets in seen.items():
+        if grammar.kinds:
+            sets = [words | {kind for word, kind in grammar.kinds if word in words} for words in sets]
+        counts.update({(type_, word): count for word, count in Counter(chain.from_iterable(sets)).items()})
+    return counts

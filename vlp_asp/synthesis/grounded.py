@@ -26,7 +26,7 @@ _INVALID = LARGEST_INT + 1
 
 def ground_size(scene: Scene | None) -> int:
     """About how many atoms the built-in primitives derive from a scene."""
-    return 1 + sum(4 + 2 * len(row) ** 2 for row in scene.objects + scene.actions) if scene else 1
+    return 1 + sum(4 + 2 * (1 + len(row.tags)) ** 2 for row in scene.objects + scene.actions) if scene else 1
 
 
 def ground_tables(requests: Sequence[Request], grammar: Grammar, examples: Sequence[Example]) -> list[Table]:

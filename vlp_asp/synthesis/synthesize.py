@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
+from math import prod
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -104,7 +105,7 @@ def synthesize(
     cut = None
     seen = meaning
     if len(images) < len(examples):
-        cut = f"the time limit allows grounding only {len(images):,} of the {len(examples):,} images"
+        cut = f"time and memory allow grounding only {len(images):,} of the {len(examples):,} images"
         seen = Meaning(meaning.grammar, [examples[image] for image in images], meaning.ask)
     with limited_threads(threads):
         tabulation = Tabulation(prior, seen, clock, restriction.names if restriction else ())
@@ -165,7 +166,7 @@ def _search(
 
 
 def _readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
-    """All the images, or as many of each class as can be ground in a share of the limit, judging by a few."""
+    """All the images, or as many of each class as fit in memory and a share of the limit, judging by a few."""
     examples = meaning.examples
     sizes = np.array([ground_size(example.scene) for example in examples])
     if sizes.sum() <= 4 * _PROBE:
@@ -175,13 +176,17 @@ def _readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
     order = np.argsort(share, kind="stable")
     total = np.cumsum(sizes[order])
     requests = [request for request in direct_requests(prior) if request.primitive.kind in ("builtin", "asp")]
+    # A table has a column for each image, and a row for each call that is true of some image.
+    cells = np.minimum(sum(prod(request.shape) for request in requests), total // 2) * np.arange(1, len(total) + 1)
+    most = int(np.searchsorted(cells, min(2 * MOST_CELLS, clock.limit / (2 * _SECONDS_A_CELL)), side="right"))
     few = max(2, int(np.searchsorted(total, _PROBE)))
     while True:
         start = clock.elapsed
         Meaning(meaning.grammar, [examples[image] for image in order[:few]]).tables(requests)
         seconds = clock.elapsed - start
         fitting = int(np.searchsorted(total, total[few - 1] / seconds * _READING_SHARE * clock.left, side="right"))
+        fitting = min(fitting, most)
         # A small probe overstates the time, by what any call to clingo takes.
-        if fitting >= len(examples) or seconds > clock.limit / 100 or fitting < 4 * few:
+        if fitting == most or seconds > clock.limit / 100 or fitting < 4 * few:
             return np.sort(order[: max(few, fitting)])
         few *= 4
