@@ -30,7 +30,7 @@ def cross_validate(synthesis: Synthesis, estimate: Callable[[Array], Prior], clo
             return None
         keep = fold != held
         prior = estimate(synthesis.images[keep])
-        tabulation = Tabulation(prior, synthesis.tabulation.meaning, Clock(clock.left), synthesis.tabulation.watched)
+        tabulation = Tabulation(prior, synthesis.tabulation.meaning, Clock(clock.limit), synthesis.tabulation.watched)
         search = synthesis.variant(clock, synthesis.objective, tests=tabulation.tests, keep=keep)
         if search:
             search.run(2, prove=False)

@@ -156,8 +156,9 @@ def _search(
     if not len(tests.row):
         return None
     labels = _labels(tabulation.meaning)
-    if len(tests.row) * len(labels) > MOST_CELLS:
-        tests = tests.select(np.argsort(tests.costs.min(axis=1), kind="stable")[: MOST_CELLS // len(labels)])
+    most = int(min(MOST_CELLS, max(0.1, solver.clock.left) / _SECONDS_A_CELL)) // len(labels)
+    if len(tests.row) > most:
+        tests = tests.select(np.argsort(tests.costs.min(axis=1), kind="stable")[:most])
         tabulation.complete = False
     problem = Problem.of(tests, tabulation.operators, labels, stakes, objective.error_unit)
     if implied is None:  # constraints could demand a constant test, so that reduction is only for this case

@@ -30,7 +30,8 @@ MOST_TERMS = 2_000_000
 MOST_CELLS = 300_000_000
 """Distinct tests times images. Past it, the less probable comparisons are left out."""
 
-_TIME_SHARE = 0.75
+_SECONDS_A_TERM = 6e-7
+_TIME_SHARE = 0.65
 _BLOCK = 2_000_000
 
 
@@ -195,7 +196,14 @@ class Tabulation:
     def _request(self, primitive: Primitive, level: int) -> Request:
         arguments = self._arguments(primitive, level)
         request = Request(primitive, tuple(domain for _, domain, _ in arguments))
-        return _checked(request, prod(len(terms.row) for terms, _, _ in arguments))
+        size = prod(len(terms.row) for terms, _, _ in arguments)
+        _checked(request, size)
+        if size * _SECONDS_A_TERM > self.clock.limit + 0.1:
+            raise SearchError(
+                f"'{primitive.name}' makes {size:,} tests, too many to list within the time limit. "
+                f"Raise --time-limit, use fewer symbols, or --forbid {primitive.name}."
+            )
+        return request
 
     def _calls(self, primitive: Primitive, level: int) -> Terms:
         arguments = self._arguments(primitive, level)
