@@ -7,6 +7,7 @@ from argparse import Namespace
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import wraps
 from statistics import fmean
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -17,7 +18,7 @@ from benchmarks.common import command, header, python, row, run_parts
 from vlp_asp.perception import DEFAULT_MODEL
 from vlp_asp.perception.prompting import Prompts
 
-TASKS = ("horse-or-dog", "skis-or-surfboard", "car-xor-bus", "skateboard-or-boat-or-laptop")
+TASKS = ("horse-or-dog", "skis-or-surfboard", "car-xor-bus")
 LISTED_IMAGES = 4
 LIST_TOKENS = 256
 
@@ -25,6 +26,7 @@ spent: defaultdict[str, list[float]] = defaultdict(list)
 
 
 def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
+    @wraps(function)
     def run(*arguments: Any, **options: Any) -> Any:
         start = perf_counter()
         result = function(*arguments, **options)
@@ -38,11 +40,12 @@ def measure(path: str, step: str) -> None:
     """In a process of its own: prints the seconds of each step, without those that load models."""
     from transformers import SmolVLMModel
 
-    from vlp_asp.perception.models import loading, one_pass  # noqa: F401  Importing is part of start-up.
+    from vlp_asp.perception.models import loading, one_pass, packing
     from vlp_asp.perception.viewer import Viewer
 
     SmolVLMModel.get_image_features = timed("encoder", SmolVLMModel.get_image_features)
     loading.load = timed("loading", loading.load)
+    one_pass.pack = packing.pack = timed("loading", packing.pack)
     Viewer.extend = timed("extend", Viewer.extend)
 
     def seconds(work: Callable[[], Any]) -> tuple[Any, float]:

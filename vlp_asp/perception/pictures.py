@@ -43,7 +43,7 @@ def identify(examples: Sequence[Example], cache: Cache) -> list[Picture]:
 def _identify(example: Example, cache: Cache, keep: bool) -> Picture:
     """A file that was decoded before is known by its bytes, which takes a fraction of the time."""
     names = []
-    if isinstance(example.image, Path):
+    if isinstance(example.image, Path) and example.image.is_file():
         with suppress(OSError), example.image.open("rb") as file:  # Example.open() reports the cause.
             names.append(key("pixels", file_digest(file, "sha256").hexdigest()))
     if known := cache.get(names):

@@ -1,8 +1,9 @@
 """Loading a transformers model: quietly, on the right device, in the right precision."""
 
+import os
 import warnings
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext
 from logging import CRITICAL
 from typing import Any
 from unittest.mock import patch
@@ -28,16 +29,19 @@ def load(kind: Any, source: Source, device: str | None, trust_remote_code: bool 
         return model.requires_grad_(False), AutoProcessor.from_pretrained(source.name, **options)
 
 
-def _unmapped() -> AbstractContextManager[object]:
+@contextmanager
+def _unmapped() -> Iterator[None]:
     """Has transformers read the weights one by one, as it does on Windows and MPS.
 
     Mapped, a float32 file stays resident beside its bfloat16 copy until the end, which triples the peak memory.
+    It reads in this thread, because memory that another thread allocated is not reused once the weights are packed.
     """
 
     def read(file: str, **options: Any) -> Any:
         return safe_open(file, **options | {"backend": "pread"})
 
-    return patch("transformers.modeling_utils.safe_open", read)
+    with patch("transformers.modeling_utils.safe_open", read), patch.dict(os.environ, HF_DEACTIVATE_ASYNC_LOAD="1"):
+        yield
 
 
 def precision(device: torch.device) -> torch.dtype:

@@ -53,5 +53,8 @@ class Matcher:
         from transformers import AutoModel
 
         from vlp_asp.perception.models.loading import load
+        from vlp_asp.perception.models.packing import pack
 
-        return load(AutoModel, self.source, self._device)
+        model, processor = load(AutoModel, self.source, self._device)
+        pack(model)
+        return model, processor
