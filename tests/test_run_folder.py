@@ -157,3 +157,8 @@ def test_edits_that_solving_a_run_would_miss_are_named(run):
     Path("run/mine.lp").write_text(":- uses(cake).")
     with pytest.raises(VlpError, match='Write "cake"'):
         solve("run")
+
+
+def test_a_password_in_the_command_is_not_written(cli):
+    cli("solve", party(), "--out", "run", "--server", "http://me:secret@127.0.0.1:1/v1")
+    assert not any(b"secret" in data for data in content("run").values())

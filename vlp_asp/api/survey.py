@@ -1,10 +1,9 @@
 """A first look at every image of a task, before any model is loaded: is it readable, and is it there twice?"""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from vlp_asp.progress import track
 from vlp_asp.tasks.task import Example, Task
 from vlp_asp.text import plural
 
@@ -27,11 +26,7 @@ class Survey(NamedTuple):
 
 
 def survey(task: Task) -> Survey:
-    examples = task.support + task.query
-    if all(example.scene for example in examples):
-        identities = list(map(_identity, examples))
-    else:
-        identities = list(map(_identity, track(examples, "Reading images")))
+    identities = _identities(task.support + task.query)
     support = identities[: len(task.support)]
     known = set(support)
     pairs = list(zip(task.query, identities[len(support) :], strict=True))
@@ -39,9 +34,17 @@ def survey(task: Task) -> Survey:
     return Survey(support, [example for example, identity in pairs if identity not in known], repeated)
 
 
-def _identity(example: Example) -> Hashable:
-    if example.scene:
-        return (example.image if isinstance(example.image, Path) else example.name), example.scene
-    from vlp_asp.tasks.images import digest
+def _identities(examples: Sequence[Example]) -> list[Hashable]:
+    """Its pixels for an image, and its name and content for a written scene."""
+    digests: Iterator[str] = iter(())
+    if unwritten := [example for example in examples if example.scene is None]:
+        from vlp_asp.cache import Cache
+        from vlp_asp.perception.pictures import identify
 
-    return digest(example.open())
+        digests = (picture.digest for picture in identify(unwritten, Cache()))
+    return [
+        (example.image if isinstance(example.image, Path) else example.name, example.scene)
+        if example.scene
+        else next(digests)
+        for example in examples
+    ]

@@ -1,6 +1,7 @@
 """`vlp-asp solve` and `vlp-asp check`."""
 
 import json
+import re
 import shlex
 import sys
 from pathlib import Path
@@ -35,7 +36,9 @@ from vlp_asp.text import printable
 @shared.running
 def solve(task: Path, out: Path | None, as_json: bool, **options: Any) -> None:
     """Find the best rule for TASK: a folder, a manifest, or a run folder whose .lp files you have edited."""
-    model, again = shared.take_settings(options), shlex.join(["vlp-asp", *sys.argv[1:]])
+    model = shared.take_settings(options)
+    # The report shows the command, which must not give away a password in a server's URL.
+    again = shlex.join(["vlp-asp", *(re.sub(r"(?<=://)[^/]*@", "", word) for word in sys.argv[1:])])
     solver = vlp_asp.solve_classes if vlp_asp.has_classes(task) else vlp_asp.solve
     _show(solver(task, model=model, out=out or vlp_asp.default_folder(task), command=again, **options), as_json)
 
