@@ -10,6 +10,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from vlp_asp.api.checking import check as check
     from vlp_asp.api.classes import ClassSolutions as ClassSolutions
     from vlp_asp.api.classes import RuleSet as RuleSet
     from vlp_asp.api.classes import load_rule as load_rule
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from vlp_asp.api.results import Solution as Solution
     from vlp_asp.api.rule import Rule as Rule
     from vlp_asp.api.run_folder import default_folder as default_folder
-    from vlp_asp.api.solving import check as check
     from vlp_asp.api.solving import solve as solve
     from vlp_asp.errors import VlpError as VlpError
     from vlp_asp.perception.settings import PerceptionSettings as PerceptionSettings
@@ -45,7 +45,8 @@ _MODULES = {
     "api.results": ("Solution",),
     "api.rule": ("Rule",),
     "api.run_folder": ("default_folder",),
-    "api.solving": ("check", "solve"),
+    "api.checking": ("check",),
+    "api.solving": ("solve",),
     "errors": ("VlpError",),
     "perception.settings": ("PerceptionSettings",),
     "scenes": ("Row", "Scene", "Vocabulary"),

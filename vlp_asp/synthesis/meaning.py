@@ -1,6 +1,7 @@
 """What programs mean on a set of images. The search, `check` and `predict` all ask here."""
 
 from collections.abc import Iterable, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -22,6 +23,10 @@ class Meaning:
         self.examples = examples
         self.ask = ask
         self.known: dict[Request, Table] = {}
+
+    @cached_property
+    def labels(self) -> Array:
+        return np.array([bool(example.label) for example in self.examples])
 
     def tables(self, requests: Sequence[Request], clock: Clock | None = None) -> list[Table]:
         """Asking for many at once grounds the scenes once. The clock stops while plug-ins and the model work."""

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from math import prod
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,24 +13,18 @@ from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import Program
 from vlp_asp.scenes import CERTAIN
 from vlp_asp.synthesis.clock import Clock
-from vlp_asp.synthesis.grounded import BATCH, ground_size
 from vlp_asp.synthesis.meaning import Meaning
 from vlp_asp.synthesis.objective import Objective
 from vlp_asp.synthesis.problem import Problem
 from vlp_asp.synthesis.restriction import NO_RULE, Restriction
+from vlp_asp.synthesis.sampling import SECONDS_A_CELL, readable_in_time
 from vlp_asp.synthesis.search import Search
 from vlp_asp.synthesis.solver import Solver
 from vlp_asp.synthesis.table import Array
-from vlp_asp.synthesis.tabulate import MOST_CELLS, Tabulation, Terms, direct_requests
+from vlp_asp.synthesis.tabulate import MOST_CELLS, Tabulation, Terms
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
-
-_READING_SHARE = 0.55
-"""Of the time limit, that grounding the scenes may take."""
-
-_SECONDS_A_CELL = 1e-8
-_PROBE = BATCH // 10
 
 
 @dataclass(frozen=True)
@@ -74,12 +67,12 @@ class Synthesis:
         return _search(self.tabulation, tests or self.tabulation.tests, stakes, objective, solver, 1)
 
     def fits_in(self, clock: Clock) -> bool:
-        return self.search.problem.values.size * _SECONDS_A_CELL < clock.left
+        return self.search.problem.values.size * SECONDS_A_CELL < clock.left
 
     @property
     def labels(self) -> Array:
         """Of the images that the search saw."""
-        return _labels(self.tabulation.meaning)
+        return self.tabulation.meaning.labels
 
 
 def synthesize(
@@ -100,8 +93,8 @@ def synthesize(
         )
     examples = meaning.examples
     percents = np.full(len(examples), CERTAIN) if trust is None else np.array(trust)
-    stakes = objective.stakes(_labels(meaning), percents)
-    images = _readable_in_time(meaning, prior, clock)
+    stakes = objective.stakes(meaning.labels, percents)
+    images = readable_in_time(meaning, prior, clock)
     cut = None
     seen = meaning
     if len(images) < len(examples):
@@ -134,10 +127,6 @@ def _thread_pools() -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def _labels(meaning: Meaning) -> Array:
-    return np.array([bool(example.label) for example in meaning.examples])
-
-
 def _search(
     tabulation: Tabulation,
     tests: Terms,
@@ -155,8 +144,8 @@ def _search(
     tests = tests.cheapest(tabulation.watched)
     if not len(tests.row):
         return None
-    labels = _labels(tabulation.meaning)
-    most = int(min(MOST_CELLS, max(0.1, solver.clock.left) / _SECONDS_A_CELL)) // len(labels)
+    labels = tabulation.meaning.labels
+    most = int(min(MOST_CELLS, max(0.1, solver.clock.left) / SECONDS_A_CELL)) // len(labels)
     if len(tests.row) > most:
         tests = tests.select(np.argsort(tests.costs.min(axis=1), kind="stable")[:most])
         tabulation.complete = False
@@ -164,30 +153,3 @@ def _search(
     if implied is None:  # constraints could demand a constant test, so that reduction is only for this case
         return Search(problem.without_constant_level(), solver, threads)
     return Search(replace(problem, longest=implied.most_tests), solver, threads, implied.required - operators.keys())
-
-
-def _readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
-    """All the images, or as many of each class as fit in memory and a share of the limit, judging by a few."""
-    examples = meaning.examples
-    sizes = np.array([ground_size(example.scene) for example in examples])
-    if sizes.sum() <= 4 * _PROBE:
-        return np.arange(len(examples))
-    labels = _labels(meaning)
-    share = np.where(labels, (np.cumsum(labels) - 1) / labels.sum(), (np.cumsum(~labels) - 1) / (~labels).sum())
-    order = np.argsort(share, kind="stable")
-    total = np.cumsum(sizes[order])
-    requests = [request for request in direct_requests(prior) if request.primitive.kind in ("builtin", "asp")]
-    # A table has a column for each image, and a row for each call that is true of some image.
-    cells = np.minimum(sum(prod(request.shape) for request in requests), total // 2) * np.arange(1, len(total) + 1)
-    most = int(np.searchsorted(cells, min(2 * MOST_CELLS, clock.limit / (2 * _SECONDS_A_CELL)), side="right"))
-    few = max(2, int(np.searchsorted(total, _PROBE)))
-    while True:
-        start = clock.elapsed
-        Meaning(meaning.grammar, [examples[image] for image in order[:few]]).tables(requests)
-        seconds = clock.elapsed - start
-        fitting = int(np.searchsorted(total, total[few - 1] / seconds * _READING_SHARE * clock.left, side="right"))
-        fitting = min(fitting, most)
-        # A small probe overstates the time, by what any call to clingo takes.
-        if fitting == most or seconds > clock.limit / 100 or fitting < 4 * few:
-            return np.sort(order[: max(few, fitting)])
-        few *= 4

@@ -1,0 +1,47 @@
+"""Cutting a task down to the images that the time limit and memory allow."""
+
+from math import prod
+
+import numpy as np
+
+from vlp_asp.language.prior import Prior
+from vlp_asp.synthesis.clock import Clock
+from vlp_asp.synthesis.grounded import BATCH, ground_size
+from vlp_asp.synthesis.meaning import Meaning
+from vlp_asp.synthesis.table import Array
+from vlp_asp.synthesis.tabulate import MOST_CELLS, direct_requests
+
+_READING_SHARE = 0.55
+"""Of the time limit, that grounding the scenes may take."""
+
+SECONDS_A_CELL = 1e-8
+"""A cautious figure for handling one test's value on one image."""
+
+_PROBE = BATCH // 10
+
+
+def readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
+    """All the images, or as many of each class as fit in memory and a share of the limit, judging by a few."""
+    examples = meaning.examples
+    sizes = np.array([ground_size(example.scene) for example in examples])
+    if sizes.sum() <= 4 * _PROBE:
+        return np.arange(len(examples))
+    labels = meaning.labels
+    share = np.where(labels, (np.cumsum(labels) - 1) / labels.sum(), (np.cumsum(~labels) - 1) / (~labels).sum())
+    order = np.argsort(share, kind="stable")
+    total = np.cumsum(sizes[order])
+    requests = [request for request in direct_requests(prior) if request.primitive.kind in ("builtin", "asp")]
+    # A table has a column for each image, and a row for each call that is true of some image.
+    cells = np.minimum(sum(prod(request.shape) for request in requests), total // 2) * np.arange(1, len(total) + 1)
+    most = int(np.searchsorted(cells, min(2 * MOST_CELLS, clock.limit / (2 * SECONDS_A_CELL)), side="right"))
+    few = max(2, int(np.searchsorted(total, _PROBE)))
+    while True:
+        start = clock.elapsed
+        Meaning(meaning.grammar, [examples[image] for image in order[:few]]).tables(requests)
+        seconds = clock.elapsed - start
+        fitting = int(np.searchsorted(total, total[few - 1] / seconds * _READING_SHARE * clock.left, side="right"))
+        fitting = min(fitting, most)
+        # A small probe overstates the time, by what any call to clingo takes.
+        if fitting == most or seconds > clock.limit / 100 or fitting < 4 * few:
+            return np.sort(order[: max(few, fitting)])
+        few *= 4
