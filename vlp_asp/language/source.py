@@ -24,7 +24,10 @@ _TERMINALS = {
 
 @cache
 def parser(name: str) -> Lark:
-    return Lark.open(str(Path(__file__).with_name(f"{name}.lark")), parser="lalr")
+    """Lark keeps its tables beside Python's own compiled files, where it may write there."""
+    here = Path(__file__).parent
+    tables = str(here / "__pycache__" / f"{name}.lark.pickle")
+    return Lark.open(str(here / f"{name}.lark"), parser="lalr", maybe_placeholders=False, cache=tables)
 
 
 def unquoted(token: Token) -> str:

@@ -1,15 +1,13 @@
 """From an answer set to a program, through Lark."""
 
-from pathlib import Path
-
-from lark import Lark, LarkError, Token, Tree
+from lark import LarkError, Token, Tree
 
 from vlp_asp.errors import SearchError
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.program import BOOL, IMAGE, IMG, Call, Constant, Program
-from vlp_asp.language.source import unquoted
+from vlp_asp.language.source import parser, unquoted
 
-_PARSER = Lark.open(str(Path(__file__).with_name("answer_set.lark")), parser="lalr", maybe_placeholders=False)
+_PARSER = parser("answer_set")
 
 _Term = Tree[Token] | Token
 
