@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Literal
 
 from vlp_asp.language.grammar import Grammar
-from vlp_asp.scenes import CERTAIN, Scene
+from vlp_asp.scenes import Scene
 
 THRESHOLDS = (20, 80)
 """The members of the type Confidence: the cuts, besides the default one, that a rule may choose for a test."""
@@ -54,11 +54,6 @@ def discounted(grammar: Grammar, scenes: Sequence[Scene]) -> Grammar:
 def objective(scenes: Sequence[Scene]) -> Literal["accuracy", "mdl"]:
     """An exact fit to uncertain facts explains the model's mistakes, so there an error only has a price."""
     return "accuracy" if all(scene.certain for scene in scenes) else "mdl"
-
-
-def trust(scenes: Sequence[Scene]) -> list[int]:
-    """What a wrong answer on each image costs, in percent of the full price; at least 1."""
-    return [CERTAIN for _ in scenes]
 
 
 def fits_badly(images: int, errors: int, tests: int) -> bool:

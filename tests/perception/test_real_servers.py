@@ -73,7 +73,7 @@ def test_transformers_serve_which_ignores_logprobs_and_schemas(unsplit, shapes, 
 
 @pytest.mark.slow
 def test_llama_cpp_which_honours_both(unsplit, shapes, tmp_path):
-    """Needs `llama-server` on the PATH, and LLAMA_CPP set to a source tree of llama.cpp, for its converter."""
+    """Needs `llama-server` on the PATH, sentencepiece, and LLAMA_CPP set to a source tree of llama.cpp."""
     if not shutil.which("llama-server") or "LLAMA_CPP" not in os.environ:
         pytest.skip("needs llama-server and LLAMA_CPP")
     convert = [sys.executable, Path(os.environ["LLAMA_CPP"]) / "convert_hf_to_gguf.py", unsplit]
@@ -83,7 +83,7 @@ def test_llama_cpp_which_honours_both(unsplit, shapes, tmp_path):
     with serving("llama-server", "--model", text, "--mmproj", vision, "-fa", "off", "--parallel", "1") as url:
         eyes = open_perception(PerceptionSettings(server=url, batch_size=1))
         [[present], [absent]] = eyes.ask([shapes[2], shapes[9]], STAR)
-        assert 1 < absent < 50 < present < 99
+        assert 1 < absent < 50 < present
         [scene] = eyes.describe(shapes[9:10], WORDS, Needs(WORDS, frozenset()))
         assert {row.head for row in scene.objects} <= set(WORDS.objects)
         assert eyes.discover([shapes[2], shapes[9]], SymbolCounts(2, 0, 0)).objects

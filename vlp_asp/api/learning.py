@@ -64,7 +64,6 @@ def _search(session: Session, limit: float) -> Synthesis:
         prior,
         clock,
         Objective(name, price, options.miss_cost),
-        trust=uncertainty.trust(scenes),
         restriction=session.steering.restriction(prior),
         threads=options.threads,
     )
