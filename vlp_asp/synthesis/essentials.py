@@ -3,6 +3,7 @@
 Few distinct scenes are then left to ground. That also bounds memory, since clingo never frees a term that it has seen.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 
 from vlp_asp.language.grammar import Grammar
@@ -26,14 +27,15 @@ def essentials(
     counts_rows = any(len(request.domains) == 1 for request in requests)
 
     def noticed(rows: tuple[Row, ...]) -> tuple[_Facts, ...]:
-        """A head that no call names matters only in being the same as another, so it gets a number for a name."""
-        others: dict[str, str] = {}
+        """A head that no call names matters only in being the same as another, so it is named by its rank in number."""
+        ranked = Counter(row.head for row in rows).most_common() if counts_rows and rows else ()
+        ranks = {head: rank for rank, (head, _) in enumerate(ranked)}
         kept = []
         for row in rows:
             if counts_rows or row.head in words or not words.isdisjoint(row.tags):
                 (head, confidence), *tags = row.weighed()
                 if head not in words:
-                    head = others.setdefault(head, f"\t{len(others) * counts_rows}")  # no word has a tab
+                    head = f"\t{ranks.get(head, 0)}"  # no word has a tab
                 kept.append(((head, confidence), *[tag for tag in tags if tag[0] in words]))
         return tuple(sorted(kept))
 
