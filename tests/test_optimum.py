@@ -76,7 +76,6 @@ class Case:
         scenes, labels = self.reference.scenes, self.reference.labels
         self.prior = Prior.estimate(self.grammar, Vocabulary.of(scenes), scenes, labels, thresholds=thresholds)
         self.objective = Objective(rng.choice(("accuracy", "mdl")), rng.choice((2, 5, 12)), rng.choice((1, 1, 0.5, 3)))
-        self.trust = [rng.choice((10, 50, 100)) if thresholds else 100 for _ in labels]
         self.needed = self.apart = frozenset()
         if constrained:
             names = sorted({*self.grammar.primitives, *"abcpq"})
@@ -87,7 +86,7 @@ class Case:
         constraints += ':- uses("{}"), uses("{}").'.format(*sorted(self.apart)) if self.apart else ""
         meaning = Meaning(self.grammar, self.examples)
         options["restriction"] = Restriction(constraints, self.needed | self.apart) if constraints else None
-        return synthesize(meaning, self.prior, Clock(300), self.objective, trust=self.trust, **options)
+        return synthesize(meaning, self.prior, Clock(300), self.objective, **options)
 
     def admits(self, used):
         return self.needed <= used and not (self.apart and self.apart <= used)
@@ -95,7 +94,7 @@ class Case:
     def score(self, answers, cost):
         labels = np.array(self.reference.labels)
         stakes = np.where(labels, (~labels).sum() * self.objective.miss_cost, labels.sum())
-        lost = (stakes * self.trust / 100)[np.array(answers, bool) != labels].sum()
+        lost = stakes[np.array(answers, bool) != labels].sum()
         if self.objective.name == "accuracy":
             return round(lost, 6), cost
         return 0, cost + self.objective.price * lost * len(labels) / stakes.sum()

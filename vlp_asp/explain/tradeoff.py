@@ -29,7 +29,7 @@ def tradeoff(synthesis: Synthesis, clock: Clock) -> tuple[list[Scored], Scored]:
         exact.beam.run(_WIDTH, largest=best.size + 1 if is_mdl else best.size - 1)
         found += [main.problem.scored(record.tree) for record in exact.records.by_size.values()]
 
-    stakes = mdl.stakes(synthesis.labels, synthesis.trust[synthesis.images])
+    stakes = mdl.stakes(synthesis.labels)
     choice = min(
         [best] if is_mdl else [best, *found],
         key=lambda record: int(stakes @ (main.problem.predictions(record.tree) != synthesis.labels)) + record.cost,

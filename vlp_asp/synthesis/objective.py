@@ -5,7 +5,6 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from vlp_asp.scenes import CERTAIN
 from vlp_asp.synthesis.table import Array
 from vlp_asp.synthesis.tabulate import SCALE
 
@@ -29,13 +28,13 @@ class Objective(NamedTuple):
         """A rule's score is this times the stakes that it loses, plus its cost."""
         return 2**30 if self.name == "accuracy" else 1
 
-    def stakes(self, positive: Array, trust: Array) -> Array:
-        """Each class weighs the same in all, and `trust`, in percent, scales an image within its class."""
+    def stakes(self, positive: Array) -> Array:
+        """Each class weighs the same in all, and then `miss_cost` scales the positive one."""
         count, positives = len(positive), int(positive.sum())
         miss = Fraction(self.miss_cost).limit_denominator(1000)
         stakes = np.where(positive, (count - positives) * miss.numerator, positives * miss.denominator)
         if self.name == "mdl":
-            exact = stakes * (trust / CERTAIN) * (count / stakes.sum()) * self.price * SCALE
+            exact = stakes * (count / stakes.sum()) * self.price * SCALE
         else:
-            exact = stakes * trust // np.gcd.reduce(stakes * trust)
+            exact = stakes // np.gcd.reduce(stakes)
         return np.asarray(np.maximum(1, np.rint(exact * min(1.0, MOST_STAKE / exact.sum()))), np.int64)

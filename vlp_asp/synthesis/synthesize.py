@@ -1,6 +1,5 @@
 """From labelled scenes and a prior to the best rule."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TYPE_CHECKING
@@ -11,7 +10,6 @@ from threadpoolctl import ThreadpoolController
 from vlp_asp.errors import SearchError
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import Program
-from vlp_asp.scenes import CERTAIN
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning import Meaning
 from vlp_asp.synthesis.objective import Objective
@@ -35,7 +33,6 @@ class Synthesis:
     prior: Prior
     meaning: Meaning
     objective: Objective
-    trust: Array
     stakes: Array
     restriction: Restriction | None
     images: Array
@@ -62,7 +59,7 @@ class Synthesis:
         labels = self.labels
         kept = np.ones(len(labels), bool) if keep is None else keep
         stakes = np.zeros(len(labels), np.int64)
-        stakes[kept] = objective.stakes(labels[kept], self.trust[self.images][kept])
+        stakes[kept] = objective.stakes(labels[kept])
         solver = Solver(self.prior.grammar, self.restriction, clock)
         return _search(self.tabulation, tests or self.tabulation.tests, stakes, objective, solver, 1)
 
@@ -81,19 +78,17 @@ def synthesize(
     clock: Clock,
     objective: Objective = Objective(),  # noqa: B008 - it is immutable
     *,
-    trust: Sequence[int] | None = None,
     restriction: Restriction | None = None,
     threads: int = 1,
 ) -> Synthesis:
-    """`meaning` has the labelled images. `trust` is how sure each one's facts are, in percent."""
+    """`meaning` has the labelled images."""
     if not prior.productions:
         raise SearchError(
             f"The grammar '{prior.grammar.name}' has no rule for this task: no test fits within depth "
             f"{prior.grammar.depth} with the symbols and primitives that are left."
         )
     examples = meaning.examples
-    percents = np.full(len(examples), CERTAIN) if trust is None else np.array(trust)
-    stakes = objective.stakes(meaning.labels, percents)
+    stakes = objective.stakes(meaning.labels)
     images = readable_in_time(meaning, prior, clock)
     cut = None
     seen = meaning
@@ -114,7 +109,7 @@ def synthesize(
             raise KeyboardInterrupt
         raise SearchError("No rule that meets the constraints was found within the time limit. Raise --time-limit.")
     rule = search.problem.program(search.records.best.tree)
-    given = prior, meaning, objective, percents, stakes, restriction
+    given = prior, meaning, objective, stakes, restriction
     return Synthesis(rule, *given, images, tabulation, search, cut, clock.elapsed)
 
 
