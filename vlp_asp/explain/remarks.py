@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from math import exp, isfinite
 from typing import TYPE_CHECKING, NamedTuple
 
-from vlp_asp.explain.findings import Alternative
+from vlp_asp.explain.findings import Alternative, Suspect
 from vlp_asp.text import plural
 
 if TYPE_CHECKING:
@@ -59,10 +59,7 @@ def remarks(solution: "Solution") -> Iterator[Remark]:
         title = "These images have opposite labels but look the same to the model, so no rule separates them:"
         yield Remark(title, _groups(analysis.look_alike))
     if analysis.suspects:
-        items = [
-            Item(f"{s.image}, labelled {'positive' if s.label else 'negative'}. The rule without it:", s.without_it)
-            for s in analysis.suspects
-        ]
+        items = [_suspect(suspect, solution.program) for suspect in analysis.suspects]
         yield Remark("Doubtful labels. Check these images, and the facts seen in them:", items)
     if analysis.rivals:
         title = "Rules about other things fit as well. This rule or one of them may be a shortcut (see --forbid):"
@@ -75,6 +72,13 @@ def remarks(solution: "Solution") -> Iterator[Remark]:
     if len(analysis.tradeoff) > 1:
         marks = {analysis.mdl_choice: " [mdl would choose this]"}
         yield Remark("Length against fit:", [_item(rule, marks.get(rule, "")) for rule in analysis.tradeoff])
+
+
+def _suspect(suspect: Suspect, program: str) -> Item:
+    image = f"{suspect.image}, labelled {'positive' if suspect.label else 'negative'}"
+    if suspect.without_it == program:
+        return Item(f"{image}. The rule says the opposite.")
+    return Item(f"{image}. The rule without it:", suspect.without_it)
 
 
 def _item(rule: Alternative, mark: str = "") -> Item:
