@@ -70,3 +70,12 @@ def test_cross_validation_tells_a_concept_from_a_perfect_fit_to_chance():
     chance = solve(manifest(row | {"label": label} for row, label in zip(rows, labels, strict=True)))
     assert chance.errors == 0
     assert chance.analysis.cross_validation.low < 0.5
+
+
+def test_under_mdl_a_rival_may_make_an_error():
+    rows = confounded()
+    rows += [{"image": n, "label": False, "objects": [["kite", "red"]] * n} for n in range(4)]
+    rows[0]["objects"] = [["zebra"]]
+    assert CAKE_NO_DOG not in [rule.program for rule in solve(manifest(rows)).analysis.rivals]
+    rivals = solve(manifest(rows), objective="mdl", price=3).analysis.rivals
+    assert (rivals[0].program, rivals[0].errors) == (CAKE_NO_DOG, 1)

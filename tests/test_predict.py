@@ -1,6 +1,7 @@
 import csv
 import json
 import os
+import pty
 import shutil
 import subprocess
 import sys
@@ -126,3 +127,11 @@ def test_resuming_knows_an_image_by_its_path_and_still_links_it(pictures, cli):
         in cli("predict", "run", pictures.absolute(), *GRAMMAR, "-o", "out.csv", "--link-into", "l").stderr
     )
     assert [len(list(Path("l", side).iterdir())) for side in ("positive", "negative")] == [3, 3]
+
+
+def test_a_progress_bar_takes_no_row_from_stdout(rule):
+    ours, theirs = pty.openpty()
+    command = [sys.executable, "-m", "vlp_asp", "predict", "run", "task.jsonl", "--json"]
+    output = subprocess.check_output(command, stderr=theirs, env=os.environ | {"TERM": "xterm"})
+    assert b"Predicting" in os.read(ours, 4096)
+    assert len(list(map(json.loads, output.splitlines()))) == 50

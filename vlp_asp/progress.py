@@ -1,16 +1,26 @@
 """Progress bars for long work. They go to stderr, and only to a terminal."""
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from threading import Lock
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
+_showing = Lock()
 
-def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterable[Item]:
-    if not sys.stderr.isatty():
-        return items
-    from rich import progress
-    from rich.console import Console
 
-    return progress.track(items, description, total=total, console=Console(stderr=True), transient=True)
+def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
+    """Work inside other work gets no bar of its own."""
+    if not sys.stderr.isatty() or not _showing.acquire(blocking=False):
+        yield from items
+        return
+    try:
+        from rich.console import Console
+        from rich.progress import Progress
+
+        # By default Rich would send what is printed meanwhile to the bar's terminal, even if stdout is a file.
+        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+            yield from bar.track(items, total, description=description)
+    finally:
+        _showing.release()

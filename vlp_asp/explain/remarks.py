@@ -62,7 +62,7 @@ def remarks(solution: "Solution") -> Iterator[Remark]:
         items = [_suspect(suspect, solution.program) for suspect in analysis.suspects]
         yield Remark("Doubtful labels. Check these images, and the facts seen in them:", items)
     if analysis.rivals:
-        title = "Rules about other things fit as well. This rule or one of them may be a shortcut (see --forbid):"
+        title = "Rules about other things fit about as well. This rule or one of them may be a shortcut (see --forbid):"
         yield Remark(title, [_item(rule) for rule in analysis.rivals])
     if analysis.label_next:
         title = "Label these next. The rules that fit disagree on them most:"

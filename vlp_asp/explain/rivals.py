@@ -12,7 +12,7 @@ from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.problem import Problem, Scored, leaves
 from vlp_asp.synthesis.synthesize import Synthesis
 from vlp_asp.synthesis.table import Array
-from vlp_asp.synthesis.tabulate import SCALE
+from vlp_asp.synthesis.tabulate import NEVER, SCALE
 
 MOST_RIVALS = 3
 _MOST_SEARCHES = 6
@@ -23,13 +23,14 @@ _MARGIN = 8 * SCALE
 
 
 def rivals(synthesis: Synthesis, clock: Clock) -> tuple[Alternative, ...]:
-    """Rules that make no more errors than the best, and do without one of its symbols."""
+    """Rules without one of the best rule's symbols that make no more errors, or under `mdl` can pay for one."""
     tests, main = synthesis.tabulation.tests, synthesis.search
     best = main.records.best
     assert best is not None
     most_errors = errors(best, main.problem, synthesis)
     # A rule that costs little more than spelling out the labels is unlikely to fit by chance.
     dearest = _MARGIN + max(best.cost, (len(synthesis.labels) - 2 * most_errors - 3) * log(2) * SCALE)
+    price = round(synthesis.objective.price * SCALE) if synthesis.objective.name == "mdl" else NEVER
     topics = [symbols(synthesis.rule)]
     waiting = [frozenset(topics[0]), *(frozenset({word}) for word in sorted(topics[0]) if len(topics[0]) > 1)]
     found = []
@@ -42,13 +43,10 @@ def rivals(synthesis: Synthesis, clock: Clock) -> tuple[Alternative, ...]:
         if search is None:
             continue
         search.beam.run(_WIDTH, largest=min(best.size + 2, search.problem.most_affordable(int(dearest))))
-        fitting = [
-            record
-            for record in search.records.by_size.values()
-            if record.cost <= dearest and errors(record, search.problem, synthesis) <= most_errors
-        ]
-        if fitting:
-            record = min(fitting, key=lambda record: record.cost)
+        extra = {r: errors(r, search.problem, synthesis) - most_errors for r in search.records.by_size.values()}
+        charged = {record: record.cost + price * (more == 1) for record, more in extra.items() if more <= 1}
+        record = min(charged, key=charged.__getitem__, default=None)
+        if record and charged[record] <= dearest:
             words = symbols(search.problem.program(record.tree))
             if words not in topics and not words <= topics[0]:
                 found.append(alternative(record, search.problem, synthesis))
