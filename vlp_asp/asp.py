@@ -39,6 +39,15 @@ def reported(place: str) -> Iterator[clingo.Logger]:
         raise LanguageError(re.sub(r"<(block|string)>", lambda _: place, message)) from None
 
 
+def grounded(program: str, place: str, *options: str) -> clingo.Control:
+    """A control that is ready to solve the program. An error in it is reported as one in `place`."""
+    with reported(place) as logger:
+        control = clingo.Control(["--warn=none", *options], logger)
+        control.add(program)
+        control.ground([("base", [])])
+    return control
+
+
 def read_asp(path: Path) -> str:
     """The text of a user's ASP file, checked for syntax and safety of variables."""
     text = read_text(path, LanguageError, most_bytes=2**30) + "\n"

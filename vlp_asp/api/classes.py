@@ -151,7 +151,7 @@ def load_rule(
     """What `solve` or `solve_classes` stored. See `Rule.load`."""
     file, stored = read_json(Path(path))
     if "classes" not in stored:
-        return Rule.load(file, grammar=grammar, model=model)
+        return Rule.restored(rule_from(stored, file, grammar), model)
     classes, otherwise = stored["classes"], stored.get("otherwise")
     if not isinstance(classes, dict) or not isinstance(otherwise, str) or otherwise not in classes:
         raise RunError(f"{file}: 'classes' or 'otherwise' is not what solve wrote.")

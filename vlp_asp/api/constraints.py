@@ -8,7 +8,7 @@ from unicodedata import normalize
 import clingo
 from clingo import ast
 
-from vlp_asp.asp import read_asp
+from vlp_asp.asp import grounded, read_asp
 from vlp_asp.errors import LanguageError
 from vlp_asp.language.user_asp import atoms, checked_rules, defined, signatures
 from vlp_asp.scenes import is_word
@@ -61,9 +61,7 @@ def _names_are_listed(rule: ast.AST) -> bool:
 
 
 def _kinds(text: str, path: Path) -> tuple[tuple[str, str], ...]:
-    control = clingo.Control(["--warn=none"])
-    control.add(text + "\nis_a(Word, Kind) :- is_a(Word, Middle), is_a(Middle, Kind).")
-    control.ground([("base", [])])
+    control = grounded(text + "\nis_a(Word, Kind) :- is_a(Word, Middle), is_a(Middle, Kind).", str(path))
     pairs = []
     for atom in control.symbolic_atoms.by_signature(*IS_A):
         words = [word.string if word.type == clingo.SymbolType.String else "" for word in atom.symbol.arguments]

@@ -5,12 +5,12 @@ import os
 import pickle
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vlp_asp.api.classes import RuleSet, load_rule
 from vlp_asp.api.collection import collection
+from vlp_asp.api.inputs import in_chunks
 from vlp_asp.api.rule import Rule
 from vlp_asp.errors import RunError, VlpError
 from vlp_asp.perception.settings import PerceptionSettings
@@ -86,9 +86,8 @@ def _blocks(inputs: Sequence[str | Path]) -> Iterator["pyarrow.Table"]:
         replace(example, image=example.image.absolute()) if isinstance(example.image, Path) else example
         for example in collection(inputs)
     )
-    for first in examples:
-        size = IMAGES_A_TASK if first.scene is None else SCENES_A_TASK
-        yield pyarrow.table({"example": [pickle.dumps(example) for example in (first, *islice(examples, size - 1))]})
+    for chunk in in_chunks(examples, IMAGES_A_TASK, SCENES_A_TASK):
+        yield pyarrow.table({"example": list(map(pickle.dumps, chunk))})
 
 
 class _Actor:

@@ -57,7 +57,7 @@ def words_read(rule: Program, grammar: Grammar) -> Vocabulary:
         words = symbols(call)
         if primitive.kind != "builtin" or grammar.dsl or not words:
             return vocabulary
-        read = read.union(vocabulary.only(words | {word for word, kind in grammar.kinds if kind in words}))
+        read = read.union(vocabulary.only(grammar.with_members(words)))
         if {OBJECT, ACTION}.isdisjoint(primitive.arguments) and primitive.name in DETAILS:
             of_actions = "actions" in str(call.arguments[0])
             read = read.union(Vocabulary(actions=vocabulary.actions) if of_actions else Vocabulary(vocabulary.objects))
@@ -115,8 +115,6 @@ class Eyes:
         return vocabulary
 
     def extend(self, support: Sequence[Example], vocabulary: Vocabulary, wrong: Sequence[Example]) -> Vocabulary:
-        if len(_unwritten(support)) < len(support):
-            return vocabulary
         with self.timed():
             return vocabulary.union(self.perception.extend(support, vocabulary, wrong))
 

@@ -1,7 +1,7 @@
 """The things that a rule can be applied to."""
 
 from collections.abc import Iterable, Iterator
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
 
@@ -61,6 +61,12 @@ def example_of(picture: Any, name: str, label: bool | None = None) -> Example:
         return Example(name, in_memory(picture), label)
     except TaskError as error:
         raise TaskError(f"{name}: {error}") from None
+
+
+def in_chunks(examples: Iterator[Example], images: int, scenes: int) -> Iterator[list[Example]]:
+    """So many at a time, by whether the first of each chunk is an image or a written scene."""
+    for first in examples:
+        yield [first, *islice(examples, (images if first.scene is None else scenes) - 1)]
 
 
 def _labelled(example: Example, label: bool | None) -> Example:

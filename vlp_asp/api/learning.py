@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from time import perf_counter
 
 from vlp_asp import uncertainty
-from vlp_asp.api.prediction import Prediction, predictions
+from vlp_asp.api.prediction import Prediction
 from vlp_asp.api.results import Proof
 from vlp_asp.api.session import Session
 from vlp_asp.errors import LanguageError
@@ -37,10 +37,8 @@ def widen(session: Session) -> tuple[Synthesis | None, float]:
     for _ in range(uncertainty.MOST_EXTENSIONS):
         synthesis = _search(session, (options.time_limit - seconds) / 2)
         seconds += synthesis.seconds
-        answers = predictions(synthesis.rule, synthesis.meaning)
-        wrong = [
-            example for example, given in zip(task.support, answers, strict=True) if given.prediction != example.label
-        ]
+        answers = synthesis.meaning.evaluate([synthesis.rule])[synthesis.rule]
+        wrong = [example for example, given in zip(task.support, answers, strict=True) if given != example.label]
         tests = len(list(session.grammar.tests(synthesis.rule)))
         before = session.vocabulary
         if not synthesis.search.solver.interrupted and uncertainty.fits_badly(len(answers), len(wrong), tests):

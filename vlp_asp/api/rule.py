@@ -3,11 +3,10 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 
 from vlp_asp.api.eyes import Eyes, details, scene_calls, settings_of, words_read
-from vlp_asp.api.inputs import Inputs, Picture, example_of, examples_of
+from vlp_asp.api.inputs import Inputs, Picture, example_of, examples_of, in_chunks
 from vlp_asp.api.prediction import Prediction, predictions
 from vlp_asp.api.rule_file import StoredRule, read_rule, rule_text, write_rule
 from vlp_asp.errors import TaskError
@@ -114,10 +113,8 @@ Apply = Callable[[Sequence[Example]], list[Prediction]]
 
 
 def classified(apply: Apply, inputs: Inputs) -> Iterator[Prediction]:
-    examples = examples_of(inputs)
-    for first in examples:
-        size = IMAGES_AT_A_TIME if first.scene is None else SCENES_AT_A_TIME
-        yield from _tolerantly(apply, [first, *islice(examples, size - 1)])
+    for chunk in in_chunks(examples_of(inputs), IMAGES_AT_A_TIME, SCENES_AT_A_TIME):
+        yield from _tolerantly(apply, chunk)
 
 
 def readable(prediction: Prediction) -> Prediction:

@@ -51,7 +51,7 @@ class Steering:
             *grammar.primitives,
             *(word for words in (*vocabulary, *grammar.enumerations.values()) for word in words),
         }
-        known |= {kind for word, kind in grammar.kinds if word in known}
+        known = grammar.with_kinds(known)
 
         def unknown(option: str, name: str) -> str:
             return f"{option}: '{name}' is no symbol or primitive of this task.{suggestion(name, known)}"

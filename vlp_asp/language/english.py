@@ -3,7 +3,7 @@
 import re
 
 from vlp_asp.language.grammar import Grammar
-from vlp_asp.language.grammar_file import PLACEHOLDER
+from vlp_asp.language.grammar_file import filled
 from vlp_asp.language.program import BOOL, IMG, SCENE, Call, Constant, Program
 
 _THINGS = {
@@ -115,8 +115,7 @@ class _Writer:
         return [self._value(argument) for argument, type_ in pairs if type_ != SCENE and argument != IMG]
 
     def _filled(self, template: str, call: Call) -> str:
-        words = self._words(call)
-        return PLACEHOLDER.sub(lambda match: words[int(match[1])], template)
+        return filled(template, self._words(call))
 
     def _source(self, call: Call) -> str:
         """What is unusual about the scene that a call reads: the other source, or a threshold."""

@@ -1,6 +1,6 @@
 """A DSL: its primitives, their types and where their meaning comes from."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Set
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -83,6 +83,14 @@ class Grammar:
     def without(self, names: Iterable[str]) -> "Grammar":
         dropped = set(names)
         return replace(self, primitives={name: kept for name, kept in self.primitives.items() if name not in dropped})
+
+    def with_kinds(self, words: Set[str]) -> set[str]:
+        """The words, and the kinds that they belong to."""
+        return {*words, *(kind for word, kind in self.kinds if word in words)}
+
+    def with_members(self, words: Set[str]) -> set[str]:
+        """The words, and those that belong to a kind among them."""
+        return {*words, *(word for word, kind in self.kinds if kind in words)}
 
     def declarations(self) -> list[str]:
         """Its enumerations and primitives, as lines of a grammar file."""

@@ -1,7 +1,7 @@
 """Reading a grammar file."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -23,6 +23,11 @@ if TYPE_CHECKING:
 MOST_ARGUMENTS = 6
 MOST_INCLUDES = 100
 PLACEHOLDER = re.compile(r"\{([0-9]{1,3})\}")
+
+
+def filled(template: str, words: Sequence[str]) -> str:
+    """An `ask` or `says` text with its placeholders replaced."""
+    return PLACEHOLDER.sub(lambda match: words[int(match[1])], template)
 
 
 def load_grammar(name: str | Path) -> Grammar:

@@ -108,8 +108,8 @@ class Prior:
 
 def _symbols(vocabulary: Vocabulary, grammar: Grammar) -> set[tuple[str, str]]:
     """Each word with its type, and the kinds that the words belong to."""
-    symbols = {(type_, word) for type_, words in zip(SYMBOL_TYPES, vocabulary, strict=True) for word in words}
-    return symbols | {(t, kind) for word, kind in grammar.kinds for t in SYMBOL_TYPES if (t, word) in symbols}
+    typed = zip(SYMBOL_TYPES, vocabulary, strict=True)
+    return {(type_, word) for type_, words in typed for word in grammar.with_kinds(set(words))}
 
 
 def _occurrences(scenes: Sequence[Scene], grammar: Grammar) -> Counter[tuple[str, str]]:
@@ -123,6 +123,6 @@ def _occurrences(scenes: Sequence[Scene], grammar: Grammar) -> Counter[tuple[str
     counts = Counter[tuple[str, str]]()
     for type_, sets in seen.items():
         if grammar.kinds:
-            sets = [words | {kind for word, kind in grammar.kinds if word in words} for words in sets]
+            sets = list(map(grammar.with_kinds, sets))
         counts.update({(type_, word): count for word, count in Counter(chain.from_iterable(sets)).items()})
     return counts

@@ -15,7 +15,7 @@ from typing import NamedTuple
 
 import clingo
 
-from vlp_asp.asp import encoding, read_asp, reported
+from vlp_asp.asp import encoding, grounded, read_asp
 from vlp_asp.errors import SearchError, VlpError
 from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import Call, Program
@@ -91,10 +91,7 @@ def _solve(files: Sequence[Path], grammar: Grammar, clock: Clock) -> Edited:
     ours = set(encoding("search.lp").splitlines())
     if any(re.match(r"[^%\"]*\b(uses|size)\(", line) for line in text.splitlines() if line not in ours):
         text += "\nconstrained."
-    with reported(str(folder)) as logger:
-        control = clingo.Control(["--warn=none"], logger)
-        control.add(text)
-        control.ground([("base", [])])
+    control = grounded(text, str(folder))
     found: list[str] = []
     try:
         exhausted = run_clingo(control, clock, found)
@@ -133,8 +130,8 @@ class _Atoms:
         """A cost that is as it was written stands for the probability in its comment; an edited one for itself."""
         written = re.findall(r",([^,]*|\".*\"),(\d+)\)\. *% p = ([\d.e-]+)$", text, re.MULTILINE)
         exact = {(label, int(cost)): float(p) for label, cost, p in written}
-        costs = {(None, level.number, str(label)): cost.number for level, label, cost in self.of("production", 3)}
-        costs |= {(None, level.number, str(label)): cost.number for level, label, cost in self.of("operator", 3)}
+        costs = {(level.number, str(label)): cost.number for level, label, cost in self.of("production", 3)}
+        costs |= {(level.number, str(label)): cost.number for level, label, cost in self.of("operator", 3)}
         constants = {
             (str(t), level.number, str(label)): cost.number for t, level, label, cost in self.of("constant", 4)
         }
@@ -142,7 +139,7 @@ class _Atoms:
         def total(program: Program, level: int) -> float:
             if isinstance(program, Call):
                 label, below = asp_name(program.name), sum(total(part, level + 1) for part in program.arguments)
-                cost = costs.get((None, level, label), 0)
+                cost = costs.get((level, label), 0)
             else:
                 label, below = spelled(program), 0.0
                 cost = constants.get((asp_name(program.type), level, label), 0)

@@ -22,8 +22,8 @@ def essentials(
     if grammar.dsl or grammar.asp or any(request.primitive.kind != "builtin" for request in requests):
         return scenes, None
     values = (value for request in requests for domain in request.domains for value in domain)
-    words = {value.value for value in values if isinstance(value, Constant) and value.type in SYMBOL_TYPES}
-    words |= {word for word, kind in grammar.kinds if kind in words}
+    named = {str(value.value) for value in values if isinstance(value, Constant) and value.type in SYMBOL_TYPES}
+    words = grammar.with_members(named)
     counts_rows = any(len(request.domains) == 1 for request in requests)
 
     def noticed(rows: tuple[Row, ...]) -> tuple[_Facts, ...]:

@@ -39,10 +39,9 @@ def context_facts(grammar: Grammar) -> list[str]:
     """What a primitive's meaning may rest on, whichever calls are asked for and whatever is forbidden."""
     facts = [f"is_a({quoted(word)},{quoted(kind)})." for word, kind in grammar.kinds]
     if grammar.asp:
-        members = {**dict(zip(SYMBOL_TYPES, grammar.vocabulary, strict=True)), **grammar.enumerations}
-        for type_, words in members.items():
-            kinds = {kind for word, kind in grammar.kinds if word in words and type_ in SYMBOL_TYPES}
-            facts += [f"member({asp_name(type_)},{quoted(word)})." for word in sorted({*words, *kinds})]
+        members = {t: grammar.with_kinds(set(own)) for t, own in zip(SYMBOL_TYPES, grammar.vocabulary, strict=True)}
+        for type_, words in (*members.items(), *grammar.enumerations.items()):
+            facts += [f"member({asp_name(type_)},{quoted(word)})." for word in sorted(words)]
         facts += [f"member(int,{number})." for number in grammar.numbers]
         facts.append("member(scene,get_objects(img)). member(scene,get_actions(img)).")
         called = set(re.findall(r"\w+", grammar.asp))

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import clingo
 import numpy as np
 
-from vlp_asp.asp import encoding, reported
+from vlp_asp.asp import encoding, grounded
 from vlp_asp.errors import LanguageError, SearchError
 from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import BOOL, INT, LARGEST_INT, Constant
@@ -104,10 +104,7 @@ def _questions(requests: Sequence[Request], grammar: Grammar) -> Iterator[str]:
 
 
 def _cells(program: str, grammar: Grammar, first_image: int) -> Array:
-    with reported(grammar.name) as logger:
-        control = clingo.Control(["--models=2", "--warn=none"], logger)
-        control.add(program)
-        control.ground([("base", [])])
+    control = grounded(program, grammar.name, "--models=2")
     with control.solve(yield_=True) as models:
         # One string for all the atoms is several times quicker than reading each through the bindings.
         shown = [str(clingo.Tuple_(model.symbols(shown=True))) for model in models]

@@ -12,7 +12,7 @@ import numpy as np
 from vlp_asp import cache
 from vlp_asp.errors import LanguageError
 from vlp_asp.language.grammar import Grammar, Primitive
-from vlp_asp.language.grammar_file import PLACEHOLDER
+from vlp_asp.language.grammar_file import filled
 from vlp_asp.language.program import BOOL, IMAGE, IMG, INT, LARGEST_INT, Call, Constant, Program
 from vlp_asp.language.python_file import describe_failure
 from vlp_asp.progress import track
@@ -56,7 +56,7 @@ def plugin_table(request: Request, grammar: Grammar, examples: Sequence[Example]
 
 def _question(primitive: Primitive, call: Arguments) -> str:
     words = [str(argument.value) for argument in call if isinstance(argument, Constant) and argument != IMG]
-    return PLACEHOLDER.sub(lambda match: words[int(match[1])], primitive.question or "")
+    return filled(primitive.question or "", words)
 
 
 class _Function:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import clingo
 
-from vlp_asp.asp import quoted
+from vlp_asp.asp import grounded, quoted
 from vlp_asp.errors import SearchError
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.program import Program, mentions
@@ -49,10 +49,7 @@ class Restriction(NamedTuple):
         return Implied(longest, frozenset(must), self.names - may)
 
     def _ground(self, lines: Iterable[str]) -> clingo.Control:
-        control = clingo.Control(["--warn=none"])
-        control.add("\n".join((self.text, *lines)))
-        control.ground([("base", [])])
-        return control
+        return grounded("\n".join((self.text, *lines)), "constraints")
 
 
 def _consequences(control: clingo.Control, mode: str) -> list[clingo.Symbol]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import clingo
 import numpy as np
 
-from vlp_asp.asp import encoding, quoted, reported
+from vlp_asp.asp import encoding, grounded, quoted
 from vlp_asp.language.grammar import Grammar, Primitive
 from vlp_asp.language.program import Call, Program, mentions
 from vlp_asp.synthesis.clock import Clock
@@ -75,13 +75,10 @@ class Solver:
         if self.interrupted or rules > MOST_RULES or rules * SECONDS_A_RULE > self.clock.left + 0.05:
             return Outcome(None, exhausted=False)
         tests = [problem.program(index) for index in range(len(problem.ids))]
-        options = ["--warn=none", f"--parallel-mode={threads}"]
-        options.append("--models=1" if conflicts is None else f"--solve-limit={conflicts}")
-        with reported("constraints") as logger:
-            control = clingo.Control(options, logger)
-            facts = (*self._facts(problem, tests), *limit_facts(problem, limits), *team_facts(tests, limits))
-            control.add("\n".join((encoding("search.lp"), *facts)))
-            control.ground([("base", [])])
+        facts = (*self._facts(problem, tests), *limit_facts(problem, limits), *team_facts(tests, limits))
+        stop = "--models=1" if conflicts is None else f"--solve-limit={conflicts}"
+        program = "\n".join((encoding("search.lp"), *facts))
+        control = grounded(program, "constraints", f"--parallel-mode={threads}", stop)
         found: list[str] = []
         try:
             exhausted = run_clingo(control, self.clock, found)
