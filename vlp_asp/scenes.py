@@ -15,6 +15,12 @@ LIKELY = 50
 UNNAMED = "thing"
 """The head of a row that carries properties which the model gave to no object of the vocabulary."""
 
+COLOURS = (
+    *("black", "grey", "gray", "white", "red", "orange", "yellow", "green", "cyan", "blue", "purple", "pink", "brown"),
+    *("magenta", "violet", "turquoise", "teal", "beige", "gold", "silver"),
+)
+"""The properties that count as an object's colour."""
+
 MOST_SYMBOLS = 5_000
 """Of one type in a task."""
 

@@ -39,6 +39,8 @@ class PerceptionSettings:
     """Prompts that a local model runs together, or requests that a server has open at once."""
     timeout: float = 300.0
     """Seconds to wait for one reply from a server."""
+    boxes: bool = False
+    """Whether to find where each object is. A grammar that speaks of positions turns this on."""
 
     def __post_init__(self) -> None:
         if self.strategy not in get_args(Strategy):
