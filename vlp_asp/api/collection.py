@@ -14,6 +14,7 @@ from vlp_asp.api.rule import Rule
 from vlp_asp.errors import TaskError
 from vlp_asp.files import encoded, reported_write
 from vlp_asp.progress import track
+from vlp_asp.tasks.crop import mark
 from vlp_asp.tasks.task import Example
 
 
@@ -75,16 +76,17 @@ class _Links:
         if file is None or answer.prediction is None:
             return
         target, folder = file.resolve(), self.folders[answer.prediction]
-        unique = f"{file.stem[:60]}-{sha256(encoded(str(target))).hexdigest()[:12]}{file.suffix}"
+        ending = mark(answer.example.crop) + file.suffix
+        plain, unique = file.stem + ending, f"{file.stem[:60]}-{sha256(encoded(str(target))).hexdigest()[:12]}{ending}"
         with reported_write(folder):
             folder.mkdir(parents=True, exist_ok=True)
             ours = [
                 link
-                for link in (other / name for other in self.folders.values() for name in (file.name, unique))
+                for link in (other / name for other in self.folders.values() for name in (plain, unique))
                 if link.is_symlink() and link.readlink() == target
             ]
             if not any(link.parent == folder for link in ours):
-                link = folder / file.name
+                link = folder / plain
                 (folder / unique if link.exists() or link.is_symlink() else link).symlink_to(target)
             for link in ours:
                 if link.parent != folder:

@@ -1,6 +1,7 @@
 """The things that a rule can be applied to."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import count, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -70,7 +71,7 @@ def in_chunks(examples: Iterator[Example], images: int, scenes: int) -> Iterator
 
 
 def _labelled(example: Example, label: bool | None) -> Example:
-    return example if label is None else Example(example.name, example.image, label, example.scene)
+    return example if label is None else replace(example, label=label)
 
 
 def _is_one(inputs: object) -> bool:

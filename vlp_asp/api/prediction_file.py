@@ -17,6 +17,7 @@ from vlp_asp.api.prediction import Prediction
 from vlp_asp.api.rule import Rule
 from vlp_asp.errors import RunError
 from vlp_asp.files import encoded, reported_write
+from vlp_asp.tasks.crop import mark
 from vlp_asp.tasks.task import Example
 from vlp_asp.text import printable
 
@@ -115,7 +116,7 @@ class PredictionFile:
 
     def _key(self, example: Example) -> str:
         path = os.path.abspath(example.image) if isinstance(example.image, Path) else example.name  # noqa: PTH100 - no I/O
-        return f"{self.rule}-{_hash(path)[:16]}"
+        return f"{self.rule}-{_hash(path + mark(example.crop))[:16]}"
 
     def _foreign(self) -> RunError:
         return RunError(f"{self.path}: it holds something other than this rule's predictions. Choose another --output.")

@@ -12,7 +12,7 @@ from vlp_asp.api.session import SCENES_FILE
 from vlp_asp.errors import RunError
 from vlp_asp.files import encoded, reported_write, write_atomically
 from vlp_asp.tasks.folder import RUNS
-from vlp_asp.tasks.written import write_scene
+from vlp_asp.tasks.manifest import manifest_line
 
 if TYPE_CHECKING:
     from vlp_asp.api.results import Solution
@@ -105,9 +105,7 @@ def result_files(solution: "Solution", command: str | None) -> dict[str, str]:
     for split, predictions in (("support", solution.support_predictions), ("query", solution.query_predictions)):
         for example in (prediction.example for prediction in predictions):
             file = example.file
-            row = {"image": str(file.absolute()) if file else example.name}
-            scene = write_scene(example.scene) if example.scene else {}
-            lines.append(json.dumps(row | {"label": example.label, "split": split} | scene, ensure_ascii=False) + "\n")
+            lines.append(manifest_line(example, split, str(file.absolute()) if file else None))
     return {
         RULE_FILE: solution.rule.to_json_text(),
         SCENES_FILE: "".join(lines),

@@ -43,7 +43,7 @@ def _identities(examples: Sequence[Example]) -> list[Hashable]:
 
         digests = (picture.digest for picture in identify(unwritten, Cache()))
     return [
-        (example.image if isinstance(example.image, Path) else example.name, example.scene)
+        (example.image if isinstance(example.image, Path) else example.name, example.crop, example.scene)
         if example.scene
         else next(digests)
         for example in examples

@@ -102,7 +102,7 @@ def _picture(example: Example) -> str | None:
     from vlp_asp.tasks.images import thumbnail
 
     try:
-        return b64encode(thumbnail(source, _THUMBNAIL)).decode()
+        return b64encode(thumbnail(source, _THUMBNAIL, example.crop)).decode()
     except TaskError:  # only under a written scene, whose image is optional
         return None
 

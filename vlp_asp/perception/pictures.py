@@ -45,7 +45,7 @@ def _identify(example: Example, cache: Cache, keep: bool) -> Picture:
     names = []
     if isinstance(example.image, Path) and example.image.is_file():
         with suppress(OSError), example.image.open("rb") as file:  # Example.open() reports the cause.
-            names.append(key("pixels", file_digest(file, "sha256").hexdigest()))
+            names.append(key("pixels", file_digest(file, "sha256").hexdigest(), *example.crop or ()))
     if known := cache.get(names):
         return Picture(known[names[0]], example)
 

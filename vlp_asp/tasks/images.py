@@ -11,15 +11,19 @@ from PIL import Image, ImageOps, UnidentifiedImageError
 from pillow_heif import register_heif_opener
 
 from vlp_asp.errors import TaskError
+from vlp_asp.tasks.crop import Crop, within
 
 register_heif_opener()
 
 
-def load_image(source: Path | Image.Image, least_side: int | None = None) -> Image.Image:
+def load_image(source: Path | Image.Image, least_side: int | None = None, crop: Crop | None = None) -> Image.Image:
     """The first frame, rotated as its EXIF data says, with transparency laid over white.
 
     With `least_side`, a JPEG may be decoded at a fraction of its size, which is quicker.
     """
+    if crop:
+        whole = load_image(source)
+        return whole.crop(within(crop, *whole.size, source if isinstance(source, Path) else "an image in memory"))
     if isinstance(source, Image.Image):
         return _to_rgb(source)
     try:
@@ -56,9 +60,9 @@ def in_memory(picture: object) -> Image.Image:
     return Image.fromarray(pixels[..., 0] if pixels.shape[2:] == (1,) else pixels)
 
 
-def thumbnail(source: Path | Image.Image, side: int) -> bytes:
+def thumbnail(source: Path | Image.Image, side: int, crop: Crop | None = None) -> bytes:
     """A small JPEG, without the original's metadata."""
-    image, file = load_image(source, side), BytesIO()
+    image, file = load_image(source, side, crop), BytesIO()
     image.thumbnail((side, side))
     image.info = {}
     image.save(file, "JPEG", quality=70)

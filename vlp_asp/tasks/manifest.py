@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from vlp_asp.errors import TaskError
+from vlp_asp.tasks.crop import mark, read_crop
 from vlp_asp.tasks.folder import QUERY, SUPPORT
 from vlp_asp.tasks.task import Example
-from vlp_asp.tasks.written import read_scene, shown
+from vlp_asp.tasks.written import read_scene, shown, write_scene
 from vlp_asp.text import unreadable
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -18,7 +19,7 @@ CSV_SUFFIXES = (".csv", ".tsv", ".txt")
 LONGEST_LINE = 2**20
 MOST_TITLE_LINES = 20
 
-_COLUMNS = ("image", "label", "split", "objects", "actions")
+_COLUMNS = ("image", "label", "split", "crop", "objects", "actions")
 _LABELS = {
     **dict.fromkeys(("true", "yes", "1", "1.0", "positive", "pos"), True),
     **dict.fromkeys(("false", "no", "0", "0.0", "negative", "neg"), False),
@@ -40,6 +41,13 @@ def read_manifest(path: Path, *, need_labels: bool) -> Iterator[tuple[Example, b
                     raise TaskError(f"{path}:{number}: {error}") from None
     except (OSError, UnicodeDecodeError) as error:
         raise TaskError(unreadable(path, error)) from None
+
+
+def manifest_line(example: Example, split: str, path: str | None) -> str:
+    """The example's row in JSON Lines, with its image at `path`, or else under its name."""
+    row = {"image": path or example.name.removesuffix(mark(example.crop)), "label": example.label, "split": split}
+    crop = {"crop": example.crop} if example.crop else {}
+    return json.dumps(row | crop | (write_scene(example.scene) if example.scene else {}), ensure_ascii=False) + "\n"
 
 
 def _lines(file: TextIO, path: Path) -> Iterator[str]:
@@ -116,7 +124,8 @@ def _example(row: dict[str, Any], folder: Path, need_labels: bool) -> tuple[Exam
     label, is_query = _role(row) if need_labels else (None, False)
     objects, actions = row.get("objects"), row.get("actions")
     scene = None if objects is None and actions is None else read_scene(objects, actions)
-    return Example(name, folder / name.replace("\\", "/"), label, scene), is_query
+    crop = read_crop(row["crop"]) if "crop" in row else None
+    return Example(name + mark(crop), folder / name.replace("\\", "/"), label, scene, crop), is_query
 
 
 def _role(row: dict[str, Any]) -> tuple[bool | None, bool]:

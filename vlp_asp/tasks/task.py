@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from vlp_asp.errors import TaskError
 from vlp_asp.scenes import Scene
+from vlp_asp.tasks.crop import Crop
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -24,6 +25,8 @@ class Example:
     image: "Path | Image | None" = None
     label: bool | None = None
     scene: Scene | None = None
+    crop: Crop | None = None
+    """The part that counts. A scene's boxes are in fractions of this part."""
 
     @property
     def file(self) -> Path | None:
@@ -31,12 +34,12 @@ class Example:
         return self.image if isinstance(self.image, Path) and os.access(self.image, os.F_OK) else None
 
     def open(self) -> "Image":
-        """The pixels, upright and in RGB."""
+        """The pixels, upright, cropped and in RGB."""
         from vlp_asp.tasks.images import load_image  # Pillow is slow to import, and written scenes don't need it.
 
         if self.image is None:
             raise TaskError(f"{self.name}: this scene has no image, and the rule needs its pixels.")
-        return load_image(self.image)
+        return load_image(self.image, crop=self.crop)
 
 
 @dataclass(frozen=True)
