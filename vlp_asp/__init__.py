@@ -32,6 +32,8 @@ if TYPE_CHECKING:
     from vlp_asp.tasks import Example as Example
     from vlp_asp.tasks import Task as Task
     from vlp_asp.tasks import load_task as load_task
+    from vlp_asp.tasks.datasets.importing import Imported as Imported
+    from vlp_asp.tasks.datasets.importing import import_dataset as import_dataset
     from vlp_asp.tasks.folder import has_classes as has_classes
 
 _MODULES = {
@@ -39,6 +41,7 @@ _MODULES = {
     "api.collection": ("predict_collection",),
     "api.distributed": ("predict_on_ray",),
     "api.estimator": ("RuleClassifier",),
+    "tasks.datasets.importing": ("Imported", "import_dataset"),
     "tasks.folder": ("has_classes",),
     "api.inputs": ("make_task",),
     "api.prediction": ("Prediction",),

@@ -1,5 +1,6 @@
 """Reading the text files that users name, and showing their text safely."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from vlp_asp.errors import VlpError
@@ -23,6 +24,11 @@ def unreadable(path: Path, cause: OSError | UnicodeDecodeError) -> str:
 def printable(text: str) -> str:
     """The text with control characters and undecodable bytes spelled out, so that they cannot act on a terminal."""
     return text if text.isprintable() else "".join(c if c.isprintable() else ascii(c)[1:-1] for c in text)
+
+
+def some(names: Sequence[str], most: int = 5) -> str:
+    """The first few of a list that may be long."""
+    return ", ".join(names[:most]) + ", ..." * (len(names) > most)
 
 
 def plural(count: int, noun: str) -> str:

@@ -15,14 +15,16 @@ from vlp_asp.errors import suggestion
 from vlp_asp.language.grammar import vocabulary_of
 from vlp_asp.language.program import depth
 from vlp_asp.language.sexpression import parse_program
-from vlp_asp.tasks import Task, load_task
+from vlp_asp.tasks import Task, annotated, load_task
 
 
 def check(task: Task | str | Path, program: str, **choices: Unpack[Choices]) -> Solution:
     """How a typed program does on a task. A run folder stands for its scenes."""
     if not isinstance(task, Task):
         task = load_task(Path(task) / SCENES_FILE if is_run(Path(task)) else task)
-    session = Session(task, Options.of(choices))
+    options = Options.of(choices)
+    (task,) = annotated([task], options.annotations)
+    session = Session(task, options)
     term = parse_program(program, session.grammar)
     spoken = vocabulary_of(term, session.grammar)
     grammar = session.grammar

@@ -1,7 +1,7 @@
 """Applying a rule to a large collection: progress, a file that can be resumed, and folders of links."""
 
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from hashlib import sha256
 from pathlib import Path
@@ -15,7 +15,7 @@ from vlp_asp.errors import TaskError
 from vlp_asp.files import encoded, reported_write
 from vlp_asp.progress import track
 from vlp_asp.tasks.crop import mark
-from vlp_asp.tasks.task import Example
+from vlp_asp.tasks.task import AnnotationFiles, Example
 
 
 def predict_collection(
@@ -24,6 +24,7 @@ def predict_collection(
     *,
     output: str | Path | None = None,
     link_into: str | Path | None = None,
+    annotations: AnnotationFiles = None,
 ) -> Iterator[Prediction]:
     """Streams the new predictions. Each is in `output`, and has its link, by the time it is yielded.
 
@@ -34,13 +35,18 @@ def predict_collection(
     def examples() -> Iterator[Example]:
         return collection(inputs, links.folders.values() if links else ())
 
+    describe = describer(examples(), annotations)
+
     def link(answer: Prediction) -> None:
         if links:
             links.add(answer)
 
     with ExitStack() as stack:
-        file = stack.enter_context(PredictionFile(Path(output), rule)) if output is not None else None
-        answers: Iterable[Prediction] = rule.classify(file.missing(examples(), link) if file else examples())
+        file = (
+            stack.enter_context(PredictionFile(Path(output), rule, bool(annotations))) if output is not None else None
+        )
+        wanted = file.missing(examples(), link) if file else examples()
+        answers: Iterable[Prediction] = rule.classify(map(describe, wanted))
         # Rows on the terminal are their own progress.
         if sys.stderr.isatty() and (file or not sys.stdout.isatty()):
             total = sum(1 for _ in examples()) - (file.rows if file else 0)
@@ -63,6 +69,17 @@ def collection(inputs: Sequence[str | Path], besides: Iterable[Path] = ()) -> It
         yield example
     if empty:
         raise TaskError(f"{', '.join(map(str, inputs))}: found no images.")
+
+
+def describer(examples: Iterable[Example], files: AnnotationFiles) -> Callable[[Example], Example]:
+    """What gives each of the examples its annotated scene. One that has none is reported before any is predicted."""
+    if not files:
+        return lambda example: example
+    from vlp_asp.tasks.annotations.index import Annotations
+
+    annotations = Annotations(files)
+    annotations.check(examples)
+    return annotations.describe
 
 
 class _Links:

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vlp_asp.api.classes import RuleSet, load_rule
-from vlp_asp.api.collection import collection
+from vlp_asp.api.collection import collection, describer
 from vlp_asp.api.inputs import in_chunks
 from vlp_asp.api.rule import Rule
 from vlp_asp.errors import RunError, VlpError
 from vlp_asp.perception.settings import PerceptionSettings
-from vlp_asp.tasks.task import Example
+from vlp_asp.tasks.task import AnnotationFiles, Example
 from vlp_asp.text import printable
 
 if TYPE_CHECKING:
@@ -33,6 +33,7 @@ def predict_on_ray(
     *,
     grammar: str | Path | None = None,
     model: PerceptionSettings | None = None,
+    annotations: AnnotationFiles = None,
 ) -> int:
     """Writes the rows of `predict` as Parquet, in no fixed order, and returns their number.
 
@@ -44,6 +45,7 @@ def predict_on_ray(
     if address.strip() in ("", "local"):
         raise VlpError("--ray needs the address of a running cluster, such as 127.0.0.1:6379.")
     load_rule(run, grammar=grammar, model=model)  # so that a mistake is reported here, and once
+    examples = map(describer(collection(inputs), annotations), collection(inputs))
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray
@@ -58,7 +60,7 @@ def predict_on_ray(
     except (ConnectionError, ValueError) as error:
         raise VlpError(f"--ray {address}: cannot join the cluster: {str(error).splitlines()[0]}") from None
     try:
-        sizes, blocks = zip(*((len(block), ray.put(block)) for block in _blocks(inputs)), strict=True)
+        sizes, blocks = zip(*((len(block), ray.put(block)) for block in _blocks(examples)), strict=True)
         resources = ray.cluster_resources()
         actors = max(1, min(len(blocks), int(resources.get("GPU") or resources.get("CPU", 1))))
         named = Path(grammar).absolute() if grammar and Path(grammar).exists() else grammar
@@ -79,12 +81,12 @@ def predict_on_ray(
             ray.shutdown()
 
 
-def _blocks(inputs: Sequence[str | Path]) -> Iterator["pyarrow.Table"]:
+def _blocks(given: Iterator[Example]) -> Iterator["pyarrow.Table"]:
     import pyarrow
 
     examples = (
         replace(example, image=example.image.absolute()) if isinstance(example.image, Path) else example
-        for example in collection(inputs)
+        for example in given
     )
     for chunk in in_chunks(examples, IMAGES_A_TASK, SCENES_A_TASK):
         yield pyarrow.table({"example": list(map(pickle.dumps, chunk))})

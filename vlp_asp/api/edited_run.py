@@ -24,7 +24,7 @@ _FIXED_BY_THE_FILES = ("symbols", "prior", "forbid", "require", "constraints", "
 
 
 def solve_edited(run: Path, options: Options) -> Solution:
-    for name in _FIXED_BY_THE_FILES:
+    for name in (*_FIXED_BY_THE_FILES, "annotations"):
         if (getattr(options, name) or None) != (getattr(Options(), name) or None):
             raise VlpError(
                 f"{run}: a run is solved as its .lp files say, so --{name.replace('_', '-')} cannot apply. "

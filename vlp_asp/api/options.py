@@ -10,6 +10,7 @@ from vlp_asp.errors import VlpError, suggestion
 from vlp_asp.language.prior import Weighting
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.scenes import Vocabulary
+from vlp_asp.tasks.task import AnnotationFiles
 
 ObjectiveChoice = Literal["auto", "accuracy", "mdl"]
 
@@ -27,6 +28,7 @@ class Choices(TypedDict, total=False):
 
     grammar: str | Path
     model: str | PerceptionSettings | None
+    annotations: AnnotationFiles
     paper: bool
     symbols: Sequence[str] | Vocabulary
     prior: Weighting
@@ -49,6 +51,8 @@ class Options:
     grammar: str | Path = "default"
     """A built-in name or a `.vlp` file."""
     model: str | PerceptionSettings | None = None
+    annotations: AnnotationFiles = None
+    """COCO annotation files or CLEVR scene files that describe the images, so that no model does."""
     paper: bool = False
     """The method as published: listing, certain facts and one round of grounding."""
     symbols: Sequence[str] | Vocabulary = ()

@@ -28,11 +28,11 @@ class PredictionFile:
     A line that a kill cut short is dropped and done again.
     """
 
-    def __init__(self, path: Path, rule: Rule | RuleSet) -> None:
+    def __init__(self, path: Path, rule: Rule | RuleSet, annotated: bool = False) -> None:
         if path.suffix.lower() not in (".csv", ".jsonl"):
             raise RunError(f"{path}: --output takes a file whose name ends in .csv or .jsonl.")
         self.path, self.is_csv, self.tests = path, path.suffix.lower() == ".csv", rule.tests
-        self.rule = f"r{_hash(rule.identity)[:10]}"
+        self.rule = f"r{_hash(rule.identity + 'annotated' * annotated)[:10]}"
         self._answers = {_cell(answer): answer for answer in rule.folders}
         self.rows = 0
         """That the file already had."""

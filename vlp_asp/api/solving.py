@@ -15,7 +15,7 @@ from vlp_asp.api.run_folder import RunFolder, is_run, result_files
 from vlp_asp.api.session import Session
 from vlp_asp.explain.analysis import analyse
 from vlp_asp.synthesis.compile import lp_files
-from vlp_asp.tasks import Task, load_task
+from vlp_asp.tasks import Task, annotated, load_task
 
 
 def solve(task: Task | str | Path, **choices: Unpack[Choices]) -> Solution:
@@ -34,7 +34,7 @@ def solve_tasks(tasks: Sequence[Task], outs: Sequence[str | Path | None], choice
     for writable in filter(None, folders):
         writable.check_writable()
     solved: list[tuple[Solution, dict[str, str]]] = []
-    for task, folder in zip(tasks, folders, strict=True):
+    for task, folder in zip(annotated(tasks, options.annotations), folders, strict=True):
         solved.append(_solve(Session(task, options, solved[0][0].rule.eyes if solved else None), folder))
     for folder, (solution, files) in zip(folders, solved, strict=True):
         if folder:

@@ -5,9 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vlp_asp.tasks.task import Example, Task
-from vlp_asp.text import plural
-
-_MOST_NAMED = 5
+from vlp_asp.text import plural, some
 
 
 class Survey(NamedTuple):
@@ -21,7 +19,7 @@ class Survey(NamedTuple):
     def notes(self) -> list[str]:
         if not self.repeated:
             return []
-        names = ", ".join(self.repeated[:_MOST_NAMED]) + ", ..." * (len(self.repeated) > _MOST_NAMED)
+        names = some(self.repeated)
         return [f"Not scored: {plural(len(self.repeated), 'query image')} also in the support set ({names})."]
 
 

@@ -8,13 +8,16 @@ import sys
 
 import click
 
+from vlp_asp.cli.importing import import_dataset
 from vlp_asp.cli.learning import check, solve
 from vlp_asp.cli.predicting import predict
 from vlp_asp.errors import VlpError
 from vlp_asp.text import printable
 
 
-@click.group(commands=[solve, check, predict], context_settings={"show_default": True, "max_content_width": 120})
+@click.group(
+    commands=[solve, check, predict, import_dataset], context_settings={"show_default": True, "max_content_width": 120}
+)
 @click.version_option(package_name="vlp-asp")
 def app() -> None:
     """Learn a readable rule from a few images. A vision-language model sees, and clingo proves the best rule."""

@@ -18,6 +18,7 @@ from vlp_asp.text import printable
 @argument("task", type=shared.PATH)
 @option("--out", type=shared.PATH, metavar="DIR", help="The run folder.  [default: runs/<task name>]")
 @shared.as_json
+@shared.annotations
 @shared.language
 @option("--require", multiple=True, metavar="SYMBOL", help="A symbol or primitive that the rule must use.")
 @option("--time-limit", default=10.0, metavar="SECONDS", help="For the search.")
@@ -47,6 +48,7 @@ def solve(task: Path, out: Path | None, as_json: bool, **options: Any) -> None:
 @argument("task", type=shared.PATH)
 @argument("program")
 @shared.as_json
+@shared.annotations
 @shared.language
 @shared.model
 @shared.running

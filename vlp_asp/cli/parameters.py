@@ -31,6 +31,14 @@ def _words(_context: click.Context, _option: click.Parameter, lists: tuple[str, 
 
 as_json = option("--json", "as_json", is_flag=True, help="Print JSON.")
 
+annotations = option(
+    "--annotations",
+    type=PATH,
+    multiple=True,
+    metavar="FILE",
+    help="A COCO annotation file or a CLEVR scene file that describes the images, so that no model does.",
+)
+
 language = _together(
     option(
         "--grammar",

@@ -22,6 +22,7 @@ _WORDS: dict[object, str] = {True: "yes", False: "no", None: "error"}
 @option("--link-into", type=shared.PATH, metavar="DIR", help="Sort the images into folders of links.")
 @option("--ray", metavar="ADDRESS", help="Run on this Ray cluster. --output is then a folder, for Parquet.")
 @option("--grammar", metavar="FILE", help="The grammar that has the rule's Python primitives.")
+@shared.annotations
 @shared.running
 def predict(
     run: Path,
@@ -31,6 +32,7 @@ def predict(
     link_into: Path | None,
     ray: str | None,
     grammar: str | None,
+    annotations: tuple[Path, ...],
     **options: Any,
 ) -> None:
     """Apply the rule in RUN, a run folder or a rule.json, to images, folders or manifests."""
@@ -38,12 +40,12 @@ def predict(
     if ray is not None:
         if output is None or link_into:
             raise vlp_asp.VlpError("--ray writes Parquet to the folder that --output names, and makes no links.")
-        rows = vlp_asp.predict_on_ray(run, inputs, output, ray, grammar=grammar, model=model)
+        rows = vlp_asp.predict_on_ray(run, inputs, output, ray, grammar=grammar, model=model, annotations=annotations)
         print(f"Wrote {plural(rows, 'row')} to {printable(str(output))}.", file=sys.stderr)
         return
     rule = vlp_asp.load_rule(run, grammar=grammar, model=model)
     done, failed, first_error = 0, 0, None
-    for row in vlp_asp.predict_collection(rule, inputs, output=output, link_into=link_into):
+    for row in vlp_asp.predict_collection(rule, inputs, output=output, link_into=link_into, annotations=annotations):
         done, failed, first_error = done + 1, failed + bool(row.error), first_error or row.error
         if as_json:
             print(json.dumps(row.to_json()))

@@ -1,19 +1,21 @@
 """Folders, manifests and images."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from vlp_asp.errors import TaskError
 from vlp_asp.tasks.folder import read_folder
 from vlp_asp.tasks.manifest import read_manifest
-from vlp_asp.tasks.task import MOST_IMAGES, Example, Task
+from vlp_asp.tasks.task import MOST_IMAGES, AnnotationFiles, Example, Task
 
 __all__ = ["Example", "Task", "load_task"]
 
 MOST_UNLABELLED = 200
 
 
-def load_task(path: str | Path) -> Task:
+def load_task(path: str | Path, annotations: AnnotationFiles = None) -> Task:
     """The task in a folder or a manifest. No image is opened yet."""
     path = Path(path)
     if not path.exists():
@@ -33,4 +35,17 @@ def load_task(path: str | Path) -> Task:
             f"Only the first {MOST_UNLABELLED} of {len(unlabelled):,} unlabelled query images are looked at. "
             "Use predict for all of them."
         )
-    return Task(name, tuple(support), tuple(query), path, tuple(notes))
+    return annotated([Task(name, tuple(support), tuple(query), path, tuple(notes))], annotations)[0]
+
+
+def annotated(tasks: Sequence[Task], files: AnnotationFiles) -> Sequence[Task]:
+    """With the scene that the files give each image. They are read once."""
+    if not files:
+        return tasks
+    from vlp_asp.tasks.annotations.index import Annotations
+
+    annotations = Annotations(files)
+    for task in tasks:
+        annotations.check(task.support + task.query)
+    describe = annotations.describe
+    return [replace(t, support=tuple(map(describe, t.support)), query=tuple(map(describe, t.query))) for t in tasks]

@@ -1,6 +1,7 @@
 """A task and its examples."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +15,9 @@ if TYPE_CHECKING:
 
 MOST_IMAGES = 100_000
 """In a task's support, and in its query."""
+
+AnnotationFiles = str | Path | Sequence[str | Path] | None
+"""COCO annotation files or CLEVR scene files."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -59,10 +59,13 @@ def _row(row: Any, source: str) -> Row:
 def _words(words: list[Any]) -> list[str]:
     if len(words) > MOST_TAGS + 1:
         raise TaskError(f"more than the limit of {MOST_TAGS} tags in one row.")
-    for word in words:
-        if not isinstance(word, str) or not is_word(word):
-            raise TaskError(f"{shown(word)} is not a word: text of 1 to {LONGEST_WORD} characters, on one line.")
-    return list(map(canonical, words))
+    return list(map(read_word, words))
+
+
+def read_word(word: Any) -> str:
+    if not isinstance(word, str) or not is_word(word):
+        raise TaskError(f"{shown(word)} is not a word: text of 1 to {LONGEST_WORD} characters, on one line.")
+    return canonical(word)
 
 
 def _fraction(value: Any) -> float:

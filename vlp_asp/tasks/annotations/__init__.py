@@ -1,0 +1,1 @@
+"""Written scenes, with boxes, from COCO annotation files and CLEVR scene files."""

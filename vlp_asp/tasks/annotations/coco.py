@@ -1,0 +1,72 @@
+"""COCO's format for object annotations."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
+
+from vlp_asp.errors import TaskError
+from vlp_asp.tasks.annotations.entry import Thing, symbols
+
+Id = int | str
+Side = Annotated[float, Meta(gt=0, le=10**9)]
+Extent = Annotated[float, Meta(ge=0)]
+
+
+class Image(Struct, gc=False):
+    id: Id
+    file_name: str
+    width: Side
+    height: Side
+
+
+class Annotation(Struct, gc=False):
+    image_id: Id
+    category_id: Id
+    bbox: tuple[float, float, Extent, Extent]
+    iscrowd: int | bool | None = 0
+
+
+class Category(Struct):
+    id: Id
+    name: str
+
+
+class CocoEntry(NamedTuple):
+    file_name: str
+    size: tuple[float, float]
+    annotations: list[Annotation]
+    names: dict[Id, str]
+    """Of the file's categories."""
+
+    def kinds(self) -> set[str]:
+        return {self.names[annotation.category_id] for annotation in self.annotations}
+
+    def things(self) -> Iterator[Thing]:
+        """A crowd is no one object, so it counts only where its category would otherwise be absent."""
+        single = {annotation.category_id for annotation in self.annotations if not annotation.iscrowd}
+        for annotation in self.annotations:
+            if not annotation.iscrowd or annotation.category_id not in single:
+                left, top, width, height = annotation.bbox
+                yield Thing((self.names[annotation.category_id],), (left, top, left + width, top + height))
+
+
+def coco_entries(
+    images: list[Image], annotations: list[Annotation], categories: list[Category], file: Path
+) -> list[CocoEntry]:
+    """Some tools write an id as 7 in one place and as "7" in another."""
+    words = symbols((category.name for category in categories), file)
+    known = {str(category.id): words[category.name] for category in categories}
+    by_image: dict[str, list[Annotation]] = {str(image.id): [] for image in images}
+    if len(by_image) < len(images) or len(known) < len(categories):
+        raise TaskError(f"{file}: two images, or two categories, have the same id.")
+    names: dict[Id, str] = {}
+    for used in dict.fromkeys(annotation.category_id for annotation in annotations):
+        if str(used) not in known:
+            raise TaskError(f"{file}: an annotation has the category_id {used!r}, which 'categories' does not list.")
+        names[used] = known[str(used)]
+    for annotation in annotations:
+        if (own := by_image.get(str(annotation.image_id))) is not None:  # a subset often keeps all the annotations
+            own.append(annotation)
+    return [CocoEntry(image.file_name, (image.width, image.height), by_image[str(image.id)], names) for image in images]

@@ -1,0 +1,1 @@
+"""Turning public data sets, in their own layouts, into tasks."""
