@@ -72,10 +72,13 @@ def test_the_trie_agrees_with_plain_generation(shapes):
         Question("How many stars are drawn in this small picture?", NUMBERS),
     ]
     caption = Request((picture,), "Describe it.", 5, opening="I see")
+    mixed = [Request((picture, picture), "What do these show?", 3), Request((), "Name a fruit.", 3)]
 
     def answers(runner):
         [weights] = runner.weigh([(picture, questions)])
-        return [weight for answer in weights for weight in answer], list(runner.write([caption]))
+        odds, tokens = zip(*weights, strict=True)
+        replies = [reply for requests in ([caption], mixed) for reply in runner.write(requests)]
+        return [weight for answer in odds for weight in answer], (tokens, replies)
 
     plain = answers(LocalModel(model, processor, cached.settings, Usage()))
     fast = answers(OnePassModel(model, processor, cached.settings, Usage(), "float32"))

@@ -11,6 +11,7 @@ from vlp_asp.perception.interface import Needs
 from vlp_asp.perception.listing.replies import LONGEST_WORD, Item, Reading, Unreadable, read_rows, read_words
 from vlp_asp.perception.models.cached import CachedModel
 from vlp_asp.perception.models.interface import Request, TooManyImages
+from vlp_asp.perception.models.meter import OUTCOMES, note_reading
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.prompting import Prompts
 from vlp_asp.scenes import Row, Scene, SymbolCounts, Vocabulary
@@ -55,7 +56,7 @@ class Listing:
     def parse_rates(self) -> dict[str, dict[str, float]]:
         """By prompt: the replies read at once, after repair, only when asked again, and not at all."""
         return {
-            name: {outcome: counts[outcome] for outcome in ("clean", "repaired", "retried", "failed")}
+            name: {outcome: counts[outcome] for outcome in OUTCOMES}
             | {"rate": 1 - counts["failed"] / counts.total()}
             for name, counts in self._outcomes.items()
         }
@@ -119,7 +120,7 @@ class Listing:
         for request, reply in zip(requests, self.model.write(requests, doing), strict=True):
             try:
                 items, repaired = read(reply)
-                self._outcomes[name]["repaired" if repaired else "clean"] += 1
+                self._count(name, "repaired" if repaired else "clean")
             except Unreadable:
                 items = self._ask_again(name, request, read)
             lists.append(items)
@@ -130,14 +131,18 @@ class Listing:
         try:
             items, _ = read(self.model.write([again], "Asking again", check=read)[0])
         except Unreadable as error:
-            self._outcomes[name]["failed"] += 1
+            self._count(name, "failed")
             place = request.pictures[0].example.name if len(request.pictures) == 1 else "The support images"
             raise PerceptionError(
                 f"{place}: {self.model.settings.model} was asked twice for {name}, and its reply cannot be read, as "
                 f"{error}. Try a larger model, or --perception probing."
             ) from None
-        self._outcomes[name]["retried"] += 1
+        self._count(name, "retried")
         return items
+
+    def _count(self, name: str, outcome: str) -> None:
+        self._outcomes[name][outcome] += 1
+        note_reading(name, outcome)
 
 
 def _json(words: Sequence[str]) -> str:

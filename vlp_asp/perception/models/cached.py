@@ -1,15 +1,20 @@
 """A model behind the cache. It is loaded, or contacted, only for an answer that is not there."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
+from typing import Any
 
 from vlp_asp.cache import Cache, key
-from vlp_asp.perception.models.interface import Model, Question, Quiz, Request, Usage
+from vlp_asp.perception.models.interface import Model, Question, Quiz, Request, Tokens, Usage
+from vlp_asp.perception.models.meter import METER
 from vlp_asp.perception.models.source import Source, locate
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.progress import track
+
+_TOKENS = "tokens "
+"""Before an answer's key, the key of its tokens."""
 
 
 class CachedModel:
@@ -38,22 +43,24 @@ class CachedModel:
         """The reply to each request. One on which `check` raises is not stored, so that a later run asks again."""
         decoding = (self.source.version, self.settings.seed, self.settings.effort)
         names = [key("reply", decoding, [shown.digest for shown in ask.pictures], ask[1:]) for ask in requests]
-        known = self.cache.get(names)
+        known = self._known(names)
         missing = {name: request for name, request in zip(names, requests, strict=True) if name not in known}
         self._count(len(missing), len(names))
         if missing:
             replies = zip(missing, self._model.write(list(missing.values())), strict=True)
-            for name, reply in track(replies, doing, len(missing)):
+            for name, (reply, tokens) in track(replies, doing, len(missing)):
+                if meter := METER.get():
+                    meter.tokens[name] = tokens  # spent even if the reply is no use
                 check(reply)
-                self.cache.put({name: reply})
-            known = self.cache.get(names)  # Another run may have stored its answer first.
+                self._store({name: (reply, tokens)})
+            known = self._known(names)  # Another run may have stored its answer first.
         return [known[name] for name in names]
 
     def weigh(self, quizzes: Sequence[Quiz]) -> list[dict[Question, list[float]]]:
         """For each quiz, the log-probabilities of each question's answers, up to a constant."""
         names = [{question: self._name(picture, question) for question in asked} for picture, asked in quizzes]
         wanted = list(chain.from_iterable(quiz.values() for quiz in names))
-        known = self.cache.get(wanted)
+        known = self._known(wanted)
         missing: dict[Picture, dict[Question, str]] = {}
         for (picture, _), quiz in zip(quizzes, names, strict=True):
             if unknown := {question: name for question, name in quiz.items() if name not in known}:
@@ -62,9 +69,21 @@ class CachedModel:
         if missing:
             answers = self._model.weigh([(picture, list(quiz)) for picture, quiz in missing.items()])
             for quiz, weights in zip(missing.values(), answers, strict=True):
-                self.cache.put(dict(zip(quiz.values(), weights, strict=True)))
-            known = self.cache.get(wanted)
+                self._store(dict(zip(quiz.values(), weights, strict=True)))
+            known = self._known(wanted)
         return [{question: known[name] for question, name in quiz.items()} for quiz in names]
+
+    def _store(self, answers: Mapping[str, tuple[object, Tokens]]) -> None:
+        rows = {name: answer for name, (answer, _) in answers.items()}
+        self.cache.put(rows | {_TOKENS + name: tokens for name, (_, tokens) in answers.items()})
+
+    def _known(self, names: Sequence[str]) -> dict[str, Any]:
+        """Under a meter, an answer that was stored without its tokens is asked for again, to count them."""
+        if meter := METER.get():
+            counted = self.cache.get([_TOKENS + name for name in names])
+            names = [name for name in names if _TOKENS + name in counted]
+            meter.tokens |= {name: Tokens(*counted[_TOKENS + name]) for name in names}
+        return self.cache.get(names)
 
     def _name(self, picture: Picture, question: Question) -> str:
         return key("weights", self.source.version, picture.digest, question)

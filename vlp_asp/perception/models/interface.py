@@ -36,6 +36,20 @@ class Question(NamedTuple):
 Quiz = tuple[Picture, Sequence[Question]]
 
 
+class Tokens(NamedTuple):
+    """Of one answer, as if its prompt were sent alone."""
+
+    read: int
+    written: int
+    """Includes the thinking tokens."""
+
+
+Reply = tuple[str, Tokens]
+
+Weights = tuple[list[float], Tokens]
+"""The log-probability of each of a question's answers, up to a constant."""
+
+
 @dataclass
 class Usage:
     """The work done in this process. An answer from the cache counts only in `cached_answers`."""
@@ -52,8 +66,8 @@ class Usage:
 class Model(Protocol):
     """Results come in order, each as soon as it is known, so that the caller can store it."""
 
-    def write(self, requests: Sequence[Request]) -> Iterator[str]:
+    def write(self, requests: Sequence[Request]) -> Iterator[Reply]:
         """The answer to each request, without the thinking."""
 
-    def weigh(self, quizzes: Sequence[Quiz]) -> Iterator[list[list[float]]]:
-        """For each quiz and each of its questions, the log-probability of each answer, up to a constant."""
+    def weigh(self, quizzes: Sequence[Quiz]) -> Iterator[list[Weights]]:
+        """For each quiz, the weights of each of its questions."""

@@ -14,11 +14,19 @@ from transformers import AutoProcessor
 from transformers.utils import logging
 
 from vlp_asp.errors import PerceptionError, VlpError
+from vlp_asp.perception.models.keeping import KEPT
 from vlp_asp.perception.models.source import Source, first_line
 
 
 def load(kind: Any, source: Source, device: str | None, trust_remote_code: bool = False) -> tuple[Any, Any]:
     """The model, through an auto class of transformers, and its processor."""
+    kept, name = KEPT.get({}), (kind, source, device)
+    if name not in kept:
+        kept[name] = _load(kind, source, device, trust_remote_code)
+    return kept[name]  # type: ignore[no-any-return]
+
+
+def _load(kind: Any, source: Source, device: str | None, trust_remote_code: bool) -> tuple[Any, Any]:
     with reported(f"{source.name}: cannot load the model"):
         place = torch.device(device or torch.accelerator.current_accelerator(check_available=True) or "cpu")
         options = {"revision": source.commit, "trust_remote_code": trust_remote_code}

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from vlp_asp.perception.models.constraint import Constraint
-from vlp_asp.perception.models.interface import Question, Quiz, Request, Usage
+from vlp_asp.perception.models.interface import Question, Quiz, Reply, Request, Tokens, Usage, Weights
 from vlp_asp.perception.models.loading import reported
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.settings import DEFAULT_EFFORT, THINKING_TOKENS, PerceptionSettings
@@ -29,18 +29,20 @@ class LocalModel:
         stops = model.generation_config.eos_token_id
         self.stops = sorted({self.tokenizer.eos_token_id, *(stops if isinstance(stops, list) else [stops])} - {None})
 
-    def write(self, requests: Sequence[Request]) -> Iterator[str]:
+    def write(self, requests: Sequence[Request]) -> Iterator[Reply]:
         for start in range(0, len(requests), self.settings.batch_size):
             batch = requests[start : start + self.settings.batch_size]
             with self._running():
-                chats = self._think([(ask.pictures, self._chat(len(ask.pictures), ask.prompt)) for ask in batch])
+                chats = [(ask.pictures, self._chat(len(ask.pictures), ask.prompt)) for ask in batch]
+                chats, thought = self._think(chats)
                 prompts = [
                     (shown, continued(chat, ask.opening)) for (shown, chat), ask in zip(chats, batch, strict=True)
                 ]
                 answers = self._answer(self._encode(prompts), batch)
-            yield from answers
+            for (text, (read, written)), spent in zip(answers, thought, strict=True):
+                yield text, Tokens(read - spent, written + spent)
 
-    def weigh(self, quizzes: Sequence[Quiz]) -> Iterator[list[list[float]]]:
+    def weigh(self, quizzes: Sequence[Quiz]) -> Iterator[list[Weights]]:
         for picture, questions in quizzes:
             weights = []
             for start in range(0, len(questions), self.settings.batch_size):
@@ -49,7 +51,8 @@ class LocalModel:
                     texts, answers = zip(*map(self._pose, batch), strict=True)
                     inputs = self._encode([((picture,), text) for text in texts])
                     output = self._generate(inputs, 1, output_logits=True, return_dict_in_generate=True)
-                weights += [weights_of(*pair) for pair in zip(output.logits[0], answers, strict=True)]
+                for logits, answer, read in zip(output.logits[0], answers, lengths(inputs), strict=True):
+                    weights.append((weights_of(logits, answer), Tokens(read, 1)))
             yield weights
 
     def _running(self) -> AbstractContextManager[None]:
@@ -76,22 +79,22 @@ class LocalModel:
     def _tokens(self, text: str) -> list[int]:
         return list(self.tokenizer.encode(text, add_special_tokens=False))
 
-    def _think(self, prompts: list[Prompt]) -> list[Prompt]:
-        """Let a thinking model think freely within its budget. Only the answer that follows is constrained."""
+    def _think(self, prompts: list[Prompt]) -> tuple[list[Prompt], list[int]]:
+        """Each prompt with its thought, and the thought's tokens. Only the answer that follows is constrained."""
         effort, chat = self.settings.effort, prompts[0][1]
         if not is_thinking(chat):
             if effort in (None, "none") or THINK not in self.tokenizer.get_added_vocab():
-                return prompts
+                return prompts, [0] * len(prompts)
             prompts = [(pictures, f"{text}{THINK}\n") for pictures, text in prompts]
-        thoughts = [""] * len(prompts)
+        thoughts = [("", Tokens(0, 0))] * len(prompts)
         if budget := THINKING_TOKENS[effort or DEFAULT_EFFORT]:
-            before = self.usage.completion_tokens
             thoughts = self._complete(self._encode(prompts), budget, stop_strings=END_THINK, tokenizer=self.tokenizer)
-            self.usage.thinking_tokens += self.usage.completion_tokens - before
+        spent = [tokens.written for _, tokens in thoughts]
+        self.usage.thinking_tokens += sum(spent)
         return [
             (pictures, f"{text}{thought.partition(END_THINK)[0].rstrip()}\n{END_THINK}\n\n")
-            for (pictures, text), thought in zip(prompts, thoughts, strict=True)
-        ]
+            for (pictures, text), (thought, _) in zip(prompts, thoughts, strict=True)
+        ], spent
 
     def _encode(self, prompts: Sequence[Prompt]) -> dict[str, Any]:
         images = [[picture.pixels() for picture in pictures] for pictures, _ in prompts]
@@ -105,18 +108,20 @@ class LocalModel:
             return_tensors="pt",
         )
         self.usage.images_encoded += sum(map(len, images))
-        self.usage.prompt_tokens += int(inputs["attention_mask"].sum())
+        self.usage.prompt_tokens += sum(lengths(inputs))
         return dict(inputs.to(self.model.device, self.model.dtype))
 
-    def _answer(self, inputs: dict[str, Any], requests: Sequence[Request]) -> list[str]:
+    def _answer(self, inputs: dict[str, Any], requests: Sequence[Request]) -> list[Reply]:
         schemas = [request.schema for request in requests]
         constraints = [Constraint(self._guide, schemas)] if any(schemas) else []
         return self._complete(inputs, max(request.limit for request in requests), logits_processor=constraints)
 
-    def _complete(self, inputs: dict[str, Any], limit: int, **options: Any) -> list[str]:
+    def _complete(self, inputs: dict[str, Any], limit: int, **options: Any) -> list[Reply]:
         written = self._generate(inputs, limit, **options)[:, inputs["input_ids"].shape[1] :]
-        self.usage.completion_tokens += int((written != self.tokenizer.pad_token_id).sum())
-        return list(self.tokenizer.batch_decode(written, skip_special_tokens=True))
+        counts = (written != self.tokenizer.pad_token_id).sum(1).tolist()
+        self.usage.completion_tokens += sum(counts)
+        texts = self.tokenizer.batch_decode(written, skip_special_tokens=True)
+        return list(zip(texts, map(Tokens, lengths(inputs), counts), strict=True))
 
     def _generate(self, inputs: dict[str, Any], limit: int, **options: Any) -> Any:
         seed = self.settings.seed
@@ -139,6 +144,10 @@ class LocalModel:
 
         size = max(self.model.config.get_text_config().vocab_size, len(self.tokenizer))
         return from_tokenizer(self.tokenizer, size, self.stops)
+
+
+def lengths(inputs: dict[str, Any]) -> list[int]:
+    return list(inputs["attention_mask"].sum(1).tolist())
 
 
 def is_thinking(chat: str) -> bool:

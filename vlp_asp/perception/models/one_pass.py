@@ -11,8 +11,8 @@ from PIL import Image
 from transformers import DynamicCache
 
 from vlp_asp.cache import Cache, key
-from vlp_asp.perception.models.interface import Quiz, Request, Usage
-from vlp_asp.perception.models.local import LocalModel, continued
+from vlp_asp.perception.models.interface import Quiz, Reply, Request, Tokens, Usage, Weights
+from vlp_asp.perception.models.local import LocalModel, Prompt, continued, lengths
 from vlp_asp.perception.models.packing import pack
 from vlp_asp.perception.models.trie import ATTENTION, Trie
 from vlp_asp.perception.pictures import Picture
@@ -50,7 +50,7 @@ class OnePassModel(LocalModel):
         self._prefix = [int(token) for token in blank["input_ids"][0]]
         self._pose = cache(self._pose)  # type: ignore[method-assign]
 
-    def write(self, requests: Sequence[Request]) -> Iterator[str]:
+    def write(self, requests: Sequence[Request]) -> Iterator[Reply]:
         """One prompt about many single images continues from their stored keys and values."""
         if len({(request.prompt, request.opening) for request in requests}) > 1 or len(requests[0].pictures) != 1:
             yield from super().write(requests)
@@ -66,19 +66,40 @@ class OnePassModel(LocalModel):
                 answers = self._answer({"input_ids": ids, "attention_mask": torch.ones_like(ids), "cache": past}, batch)
             yield from answers
 
-    def weigh(self, quizzes: Sequence[Quiz]) -> Iterator[list[list[float]]]:
+    def weigh(self, quizzes: Sequence[Quiz]) -> Iterator[list[Weights]]:
         output = self.model.get_output_embeddings().weight
         for picture, questions in quizzes:
             weights = []
             for start in range(0, len(questions), QUESTIONS_AT_ONCE):
                 with self._running():
                     texts, answers = zip(*map(self._pose, questions[start : start + QUESTIONS_AT_ONCE]), strict=True)
-                    hidden = self._read(picture, [self._sequence(text) for text in texts])
-                weights += [
-                    [float((output[tokens].float() @ state).logsumexp(0)) for tokens in answer]
-                    for state, answer in zip(hidden.float(), answers, strict=True)
-                ]
+                    sequences = [self._sequence(text) for text in texts]
+                    hidden = self._read(picture, sequences)
+                for state, answer, sequence in zip(hidden.float(), answers, sequences, strict=True):
+                    odds = [float((output[tokens].float() @ state).logsumexp(0)) for tokens in answer]
+                    weights.append((odds, Tokens(len(sequence), 1)))
             yield weights
+
+    @torch.inference_mode()
+    def _encode(self, prompts: Sequence[Prompt]) -> dict[str, Any]:
+        """From the images' stored features."""
+        marker = self.processor.image_token
+        one_image = self.tokenizer.decode(self._prefix).removeprefix(self._before.removesuffix(marker))
+        texts = [text.replace(marker, one_image) for _, text in prompts]
+        inputs = dict(
+            self.tokenizer(texts, padding=True, add_special_tokens=False, return_tensors="pt").to(self.model.device)
+        )
+        self.usage.prompt_tokens += sum(lengths(inputs))
+        if features := [self._features(picture) for pictures, _ in prompts for picture in pictures]:
+            inputs["inputs_embeds"] = self._embedded(inputs["input_ids"], torch.cat(features))
+        return inputs
+
+    def _embedded(self, tokens: torch.Tensor, features: torch.Tensor | None) -> torch.Tensor:
+        embeddings: torch.Tensor = self.model.get_input_embeddings()(tokens)
+        if features is not None:  # The images come first. A question may spell their token too.
+            rows, places = (tokens == self.model.config.image_token_id).nonzero()[: len(features)].T
+            embeddings[rows, places] = features
+        return embeddings
 
     def _sequence(self, chat: str) -> list[int]:
         return self._prefix + self._tokens(chat.removeprefix(self._before))
@@ -94,11 +115,7 @@ class OnePassModel(LocalModel):
         known = self._states.pop(picture.digest, None)
         length = len(self._prefix)
         trie = Trie(sequences, length if known else 0, self.model.device)
-        embeddings = self.model.get_input_embeddings()(trie.tokens)
-        if not known:
-            embeddings[:, :length][trie.tokens[:, :length] == self.model.config.image_token_id] = self._features(
-                picture
-            )
+        embeddings = self._embedded(trie.tokens, None if known else self._features(picture))
         past = DynamicCache(known)
         hidden: torch.Tensor = self.model.get_decoder()(
             inputs_embeds=embeddings, position_ids=trie.positions, cache=past, use_cache=True, trie=trie

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from vlp_asp.errors import PerceptionError
 from vlp_asp.perception.models.connection import Completion, Connection
-from vlp_asp.perception.models.interface import Question, Quiz, Request, TooManyImages, Usage
+from vlp_asp.perception.models.interface import Question, Quiz, Reply, Request, Tokens, TooManyImages, Usage, Weights
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.settings import DEFAULT_EFFORT, THINKING_TOKENS, PerceptionSettings
 
@@ -38,10 +38,10 @@ class ServerModel:
         self._counting = Lock()
         self._thinks = settings.effort not in (None, "none")
 
-    def write(self, requests: Sequence[Request]) -> Iterator[str]:
-        return (answer.text for answer in self._together(self._complete, requests))
+    def write(self, requests: Sequence[Request]) -> Iterator[Reply]:
+        return ((answer.text, _tokens(answer)) for answer in self._together(self._complete, requests))
 
-    def weigh(self, quizzes: Sequence[Quiz]) -> Iterator[list[list[float]]]:
+    def weigh(self, quizzes: Sequence[Quiz]) -> Iterator[list[Weights]]:
         jobs = [(picture, question) for picture, questions in quizzes for question in questions]
         weights = self._together(lambda job: self._weigh(*job), jobs)
         for _, questions in quizzes:
@@ -54,7 +54,7 @@ class ServerModel:
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 
-    def _weigh(self, picture: Picture, question: Question) -> list[float]:
+    def _weigh(self, picture: Picture, question: Question) -> Weights:
         """From the first token's rivals, or, on a server that gives none, from the words of the reply."""
         request = Request((picture,), question.prompt, SHORT_ANSWER)
         reply = self._complete(request, logprobs=True, top_logprobs=20)
@@ -63,7 +63,8 @@ class ServerModel:
         for rivals in (reply.rivals, *([(word, 0.0)] for word in said)):
             shares = [sum(math.exp(odds) for word, odds in rivals if word.lower() in answer) for answer in answers]
             if any(shares):
-                return [math.log(share) if share else UNLIKELY + math.log(max(shares)) for share in shares]
+                odds = [math.log(share) if share else UNLIKELY + math.log(max(shares)) for share in shares]
+                return odds, _tokens(reply)
         raise PerceptionError(
             f"{picture.example.name}: {self.settings.model} did not answer {question.prompt!r} as asked. It wrote "
             f"{reply.text[:200]!r}, and the server gave no probabilities. Try --perception listing."
@@ -105,6 +106,10 @@ class ServerModel:
         )
         if counted < text + CUT_SHORT * (one - text) * len(request.pictures):
             raise TooManyImages(f"{self.connection.name}: the server cut the prompt short. Raise its context length.")
+
+
+def _tokens(reply: Completion) -> Tokens:
+    return Tokens(reply.prompt_tokens, reply.completion_tokens)
 
 
 def _image_part(picture: Picture) -> dict[str, Any]:
