@@ -18,6 +18,7 @@ BELOW = {
     "synthesis": {"language", "tasks"},
     "explain": {"language", "synthesis", "tasks"},
     "api": {"explain", "language", "perception", "synthesis", "tasks"},
+    "bench": {"api", "language", "perception", "tasks"},
     "cli": {"perception"},  # for the model's settings; all else goes through the public names
 }
 NEVER = {"perception": {"clingo"}, **{part: {"torch", "transformers"} for part in BELOW.keys() - {"perception"}}}

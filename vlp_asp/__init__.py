@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from vlp_asp.api.rule import Rule as Rule
     from vlp_asp.api.run_folder import default_folder as default_folder
     from vlp_asp.api.solving import solve as solve
+    from vlp_asp.bench.report.benchmark import Benchmark as Benchmark
+    from vlp_asp.bench.running import benchmark as benchmark
     from vlp_asp.errors import VlpError as VlpError
     from vlp_asp.perception.settings import PerceptionSettings as PerceptionSettings
     from vlp_asp.scenes import Row as Row
@@ -50,6 +52,8 @@ _MODULES = {
     "api.run_folder": ("default_folder",),
     "api.checking": ("check",),
     "api.solving": ("solve",),
+    "bench.report.benchmark": ("Benchmark",),
+    "bench.running": ("benchmark",),
     "errors": ("VlpError",),
     "perception.settings": ("PerceptionSettings",),
     "scenes": ("Row", "Scene", "Vocabulary"),

@@ -8,9 +8,9 @@ from pathlib import Path
 from vlp_asp.errors import RunError
 
 
-def encoded(text: str) -> bytes:
+def encoded(text: str | bytes) -> bytes:
     """A file name's undecodable bytes become escapes, which JSON reads back as they were."""
-    return text.encode("utf-8", "backslashreplace")
+    return text if isinstance(text, bytes) else text.encode("utf-8", "backslashreplace")
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def reported_write(path: Path) -> Iterator[None]:
         raise RunError(f"{path}: cannot write: {error.strerror}.") from None
 
 
-def write_atomically(files: Mapping[Path, str]) -> None:
+def write_atomically(files: Mapping[Path, str | bytes]) -> None:
     """No file is replaced until all are written."""
     drafts = {path: path.with_name(f".{path.name}.{os.getpid()}.tmp") for path in files}
     try:

@@ -85,6 +85,8 @@ class Solution:
     proof: Proof = Proof(stopped="the program was given, not searched for")
     analysis: Analysis = Analysis()  # noqa: RUF009
     folder: Path | None = None
+    interrupted: bool = False
+    """Whether Ctrl-C stopped the search."""
 
     @cached_property
     def support(self) -> Confusion:

@@ -2,6 +2,7 @@
 
 import json
 import os
+from collections.abc import Mapping
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
@@ -69,14 +70,16 @@ class RunFolder:
                 f"{nearest}: you cannot write here, so the run folder cannot go there. Choose another --out."
             )
 
-    def write(self, files: dict[str, str], replacing: tuple[str, ...] = OWN_FILES, task: Path | None = None) -> None:
+    def write(
+        self, files: Mapping[str, str | bytes], replacing: tuple[str, ...] = OWN_FILES, task: Path | None = None
+    ) -> None:
         """Writes `files`, and deletes the others of `replacing`. If a write fails, the earlier files stay."""
         self.check_writable(replacing)
         before = self._ledger()
         new = {name: [sha256(encoded(text)).hexdigest()] for name, text in files.items()}
         # Until every file is in place, the ledger accepts the old content and the new.
         during = before | {name: hashes + before.get(name, []) for name, hashes in new.items()}
-        write_atomically({self.path / name: text for name, text in ({LEDGER: json.dumps(during)} | files).items()})
+        write_atomically({self.path / name: text for name, text in {LEDGER: json.dumps(during), **files}.items()})
         with reported_write(self.path):
             for name in set(replacing) - set(files):
                 (self.path / name).unlink(missing_ok=True)

@@ -61,9 +61,10 @@ def _solve(session: Session, folder: RunFolder | None) -> tuple[Solution, dict[s
         notes=session.notes + idle_plugins(synthesis),
         objective=synthesis.objective.name,
         proof=proof_of(synthesis),
+        interrupted=synthesis.search.solver.interrupted,
         folder=folder.path if folder else None,
     )
-    if options.analyse and not synthesis.search.solver.interrupted:
+    if options.analyse and not solution.interrupted:
         start = perf_counter()
         with suppress(KeyboardInterrupt):  # the rule is found, and must not be lost
             analysis = analyse(

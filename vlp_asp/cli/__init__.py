@@ -8,6 +8,7 @@ import sys
 
 import click
 
+from vlp_asp.cli.benching import bench
 from vlp_asp.cli.importing import import_dataset
 from vlp_asp.cli.learning import check, solve
 from vlp_asp.cli.predicting import predict
@@ -16,7 +17,8 @@ from vlp_asp.text import printable
 
 
 @click.group(
-    commands=[solve, check, predict, import_dataset], context_settings={"show_default": True, "max_content_width": 120}
+    commands=[solve, check, predict, import_dataset, bench],
+    context_settings={"show_default": True, "max_content_width": 120},
 )
 @click.version_option(package_name="vlp-asp")
 def app() -> None:

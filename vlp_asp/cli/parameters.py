@@ -25,8 +25,8 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
     return decorate
 
 
-def _words(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> list[str]:
-    return [word for words in lists for word in words.split(",") if word.strip()]
+def words(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> list[str]:
+    return [word for given in lists for word in given.split(",") if word.strip()]
 
 
 as_json = option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -48,20 +48,24 @@ language = _together(
     ),
     option("--prior", type=Choice(("occurrence", "uniform")), default="occurrence", help="How symbols are weighted."),
     option(
-        "--symbols", multiple=True, callback=_words, metavar="WORDS", help="To add: dog,cat,property:red,action:riding."
+        "--symbols", multiple=True, callback=words, metavar="WORDS", help="To add: dog,cat,property:red,action:riding."
     ),
     option("--forbid", multiple=True, metavar="SYMBOL", help="A symbol or primitive that the rule may not use."),
     option("--constraints", type=PATH, metavar="FILE.lp", help="Your own constraints and background knowledge."),
 )
 
-model = _together(
+model_itself = _together(
     option("--model", default=_DEFAULTS.model, metavar="ID", help="A hub name, a folder, or its name on the server."),
     option("--revision", help="The commit of a model on the hub."),
     option("--perception", "strategy", type=Choice(get_args(Strategy)), default="auto", help="How the model is asked."),
-    option("--paper", is_flag=True, help="The method as published: listing, certain facts, one round of grounding."),
     option("--prompts", type=PATH, metavar="DIR", help="Files that replace the built-in prompts."),
-    option("--seed", type=int, help="Sample the model's replies with this seed. By default they are greedy."),
     option("--effort", help="Of a thinking model: none, minimal, low, medium or high."),
+)
+
+model = _together(
+    model_itself,
+    option("--paper", is_flag=True, help="The method as published: listing, certain facts, one round of grounding."),
+    option("--seed", type=int, help="Sample the model's replies with this seed. By default they are greedy."),
 )
 
 running = _together(
