@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from importlib import import_module
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -68,9 +69,12 @@ def import_dataset(
     }
     if not kept:
         most = max(map(_shots, drafts), default=0)
-        found = f" It has {some([f'{name} ({has})' for name, has in skipped.items()], 10)}." if skipped else ""
+        names: dict[str, list[str]] = {}
+        for name, has in skipped.items():
+            names.setdefault(has, []).append(name)
+        found = "".join(f"\n  {has}: {some(alike, 10)}" for has, alike in islice(names.items(), 10))
         hint = f" The most that works is --shots {most}." if most else ""
-        raise TaskError(f"{source}: no task has {plural(shots, 'support image')} on each side.{found}{hint}")
+        raise TaskError(f"{source}: no task has {plural(shots, 'support image')} on each side.{hint}{found}")
     notes = request.notes
     if untested := [draft.name for draft in kept if not draft.positive.query or not draft.negative.query]:
         notes.append(f"No image was left for the query of one side or both in: {some(untested, 10)}.")

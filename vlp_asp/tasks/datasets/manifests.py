@@ -28,8 +28,7 @@ def write_tasks(drafts: Sequence[Draft], dest: Path) -> tuple[dict[str, Path], l
         named = dict(zip(_safe_names(draft.name for draft in drafts), drafts, strict=True))
         manifests = {name: dest / f"{name}.jsonl" for name in named}
         images = dict.fromkeys(shot.file for draft in drafts for shot, _, _ in _rows(draft))
-        # From real folders, since '..' leaves the folder that a link points to.
-        folders = {folder: _relative(folder, dest) for folder in {image.parent for image in images}}
+        folders = {folder: _seen_from(folder, dest) for folder in {image.parent for image in images}}
         files = {manifests[name]: _text(draft, folders) for name, draft in named.items()}
         if concepts := {name: draft.concept for name, draft in named.items() if draft.concept}:
             files[dest / CONCEPTS_FILE] = json.dumps(concepts, indent=2, ensure_ascii=False) + "\n"
@@ -56,8 +55,13 @@ def _text(draft: Draft, folders: dict[Path, Path]) -> str:
     )
 
 
-def _relative(folder: Path, dest: Path) -> Path:
-    return Path(os.path.relpath(os.path.realpath(folder), os.path.realpath(dest)))
+def _seen_from(folder: Path, dest: Path) -> Path:
+    """Folders that share only the root will not be moved together, so there the path is absolute.
+
+    Links are followed first, since '..' leaves the folder that a link points to.
+    """
+    folder, dest = Path(os.path.realpath(folder)), Path(os.path.realpath(dest))
+    return Path(os.path.relpath(folder, dest)) if folder.parts[:2] == dest.parts[:2] else folder
 
 
 def _safe_names(names: Iterable[str]) -> list[str]:
