@@ -15,10 +15,12 @@ def open_perception(settings: PerceptionSettings) -> Perception:
     """A model is loaded, or a server contacted, only when an answer is not in the cache."""
     from vlp_asp.perception.probing.calibration import MEASURED, SECOND_OPINIONS
     from vlp_asp.perception.prompting import Prompts
+    from vlp_asp.perception.record import FINDERS
     from vlp_asp.perception.viewer import Viewer
 
     opinion = None if settings.server else SECOND_OPINIONS.get(settings.model)  # With a server, nothing runs here.
-    return Viewer(settings, Prompts.read(settings.prompts), MEASURED.get(settings.model, {}), opinion)
+    finders = FINDERS if settings.boxes else None
+    return Viewer(settings, Prompts.read(settings.prompts), MEASURED.get(settings.model, {}), opinion, finders)
 
 
 def restore_perception(record: object, settings: PerceptionSettings) -> Perception:
@@ -31,4 +33,6 @@ def restore_perception(record: object, settings: PerceptionSettings) -> Percepti
     if known.served and not settings.server:
         raise PerceptionError(f"This rule was learnt with {known.model} on a server. Name it again with --server URL.")
     same = {name: getattr(known, name) for name in ("model", "revision", "strategy", "seed", "effort")}
-    return Viewer(replace(settings, **same), Prompts(known.prompts), known.calibration, known.second_opinion)
+    return Viewer(
+        replace(settings, **same), Prompts(known.prompts), known.calibration, known.second_opinion, known.boxes
+    )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from vlp_asp.perception.interface import Needs
 from vlp_asp.perception.listing.strategy import Listing
@@ -13,10 +13,13 @@ from vlp_asp.perception.probing.calibration import MEASURED, Calibrations, Secon
 from vlp_asp.perception.probing.questions import Probe, Prober
 from vlp_asp.perception.probing.strategy import Probing
 from vlp_asp.perception.prompting import Prompts
-from vlp_asp.perception.record import Record
+from vlp_asp.perception.record import Finders, Record
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.scenes import Detail, Scene, SymbolCounts, Vocabulary
 from vlp_asp.tasks.task import Example
+
+if TYPE_CHECKING:
+    from vlp_asp.perception.objects.strategy import Finding
 
 LISTING_PARAMETERS = 6e9
 """Smaller models tend to repeat the allowed words, whatever the image shows."""
@@ -26,11 +29,17 @@ GROUNDING_IMAGES = 24
 
 
 class Viewer:
-    supplies: frozenset[Detail] = frozenset({"counts", "properties"})
-
     def __init__(
-        self, settings: PerceptionSettings, prompts: Prompts, calibrations: Calibrations, opinion: SecondOpinion | None
+        self,
+        settings: PerceptionSettings,
+        prompts: Prompts,
+        calibrations: Calibrations,
+        opinion: SecondOpinion | None,
+        finders: Finders | None = None,
     ) -> None:
+        """With `finders` the scenes have boxes: from those models, or from the listing model itself."""
+        self.supplies = frozenset[Detail]({"counts", "properties", "boxes"} if finders else {"counts", "properties"})
+        self._finders = finders
         self._settings = settings
         self._model = CachedModel(settings)
         self._prober = Prober(self._model, prompts, calibrations, opinion)
@@ -47,7 +56,7 @@ class Viewer:
 
     def describe(self, examples: Sequence[Example], vocabulary: Vocabulary, needs: Needs) -> list[Scene]:
         pictures = self._identify(examples)
-        if not pictures or not any(needs.words):
+        if not pictures or not (self._finders or any(needs.words)):
             return [Scene()] * len(pictures)
         return self._strategy.describe(pictures, vocabulary, needs)
 
@@ -69,6 +78,7 @@ class Viewer:
             self._prober.prompts.custom,
             self._prober.calibrations,
             opinion and opinion._replace(revision=self._prober.matcher.source.commit),
+            self._finders and self._finding.finder.pinned(),
         ).to_json()
 
     def usage(self) -> dict[str, Any]:
@@ -84,8 +94,18 @@ class Viewer:
         return "probing" if small else "listing"
 
     @property
-    def _strategy(self) -> Probing | Listing:
-        return Probing(self._prober) if self._strategy_name == "probing" else self._listing
+    def _strategy(self) -> "Probing | Listing | Finding":
+        if self._strategy_name == "listing":
+            return self._listing
+        return self._finding if self._finders else Probing(self._prober)
+
+    @cached_property
+    def _finding(self) -> "Finding":
+        from vlp_asp.perception.objects.finder import Finder
+        from vlp_asp.perception.objects.strategy import Finding
+
+        assert self._finders
+        return Finding(Finder(self._finders, self._settings.device, self._model.cache), Probing(self._prober))
 
     def _identify(self, examples: Sequence[Example]) -> list[Picture]:
         return identify(examples, self._model.cache)

@@ -1,0 +1,1 @@
+"""Perception that finds each object, with its box, and then names it."""

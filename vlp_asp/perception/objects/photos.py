@@ -1,0 +1,42 @@
+"""The objects of a photo: those that the detector knows, and those of other words that the proposer looks for."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from PIL.Image import Image
+
+from vlp_asp.perception.objects.colours import commonest_colour
+from vlp_asp.perception.objects.found import Found, distinct, percent, recalibrated, rounded
+from vlp_asp.perception.objects.networks import Detector, Proposer
+from vlp_asp.perception.ranking import Array
+
+DETECTED = (0.9, 0.8)
+SOUGHT = (0.12, 2.0)
+"""For each model, the score at which an object is as likely there as not, and the slope of the log-odds."""
+
+LEAST_CONFIDENCE = 25
+
+
+def detected_objects(image: Image, detector: Detector) -> list[Found]:
+    boxes, scores, names = detector.detect(image)
+    found = [
+        _found(image, boxes[index], names[index], recalibrated(scores[index], *DETECTED))
+        for index in distinct(boxes, scores, 0.3, 0.8)
+    ]
+    return [one for one in found if one.confidence >= LEAST_CONFIDENCE]
+
+
+def sought_objects(image: Image, proposer: Proposer, words: Sequence[str]) -> list[Found]:
+    boxes, by_word = proposer.propose(image, words)
+    scores = by_word.max(axis=1)
+    return [
+        _found(image, boxes[index], words[by_word[index].argmax()], recalibrated(scores[index], *SOUGHT))
+        for index in distinct(boxes, scores, 0.7 * SOUGHT[0], 0.3)
+    ]
+
+
+def _found(image: Image, box: Array, name: str, confidence: int) -> Found:
+    """Its colour is that of the middle of its box, and as sure as that is of one colour."""
+    middle = np.array([[0.8, 0.2], [0.2, 0.8]]) @ box.reshape(2, 2) * image.size
+    colour, share = commonest_colour(np.asarray(image.resize((16, 16), 0, tuple(middle.ravel()))))
+    return Found(rounded(box), (name,), {colour: percent(0.9 * share)}, confidence)
