@@ -67,6 +67,8 @@ def test_coco_as_it_really_is():
     things = [("dining table", [-2, 50, 203.5, 51], 0), ("dining table", [0, 0, 9, 9], 1), ("sheep", [0, 0, 50, 50], 1)]
     content = coco({"val/full.jpg": things, "empty.jpg": []})
     content["annotations"][0]["image_id"] = "0"
+    content["images"][0].update(id=0.0, width="200")
+    content["annotations"][1]["iscrowd"] = 1.0
     content["annotations"].append(content["annotations"][0] | {"image_id": 99})
     Path("a.json").write_text(json.dumps(content, indent=1), encoding="utf-8-sig", newline="\r\n")
     full, empty = scenes(["a.json", "./a.json"], "elsewhere/full.png", "empty.jpg")
@@ -146,11 +148,12 @@ ONE = coco({"a.jpg": ["dog"]})
         (ONE | {"images": [ONE["images"][0] | {"width": 0}]}, r"images\[0\]\.width"),
         (ONE | {"categories": []}, "category_id 0, which 'categories' does not list"),
         (coco({"a.jpg": [("dog", [1, 1, -5, 5], 0)]}), r"annotations\[0\]\.bbox"),
+        (coco({"a.jpg": [("dog", ["nan", 1, 5, 5], 0)]}), r"annotations\[0\]\.bbox"),
         (coco({"a.jpg": ["two\nlines"]}), "is not a word"),
         (coco({"a.jpg": ["dog"] * 1001}), "limit of 1,000 objects"),
         (clevr({"a.jpg": [solid() | {"pixel_coords": [1, 1, 0]}]}), "in front of the camera"),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_a_bad_file_is_named_with_the_cause(content, message):
     Path("a.json").write_bytes(content if isinstance(content, bytes) else json.dumps(content).encode())

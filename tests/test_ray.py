@@ -10,6 +10,7 @@ from pathlib import Path
 import pyarrow.parquet
 import pytest
 
+from tests.annotated import coco, write
 from tests.written import draw, manifest
 
 CLUSTER = """
@@ -73,6 +74,12 @@ def test_the_output_equals_the_local_one_after_a_worker_is_killed(address, cli):
     rows = pyarrow.parquet.read_table("parquet").to_pylist()
     assert sorted(rows, key=lambda row: row["image"]) == sorted(expected, key=lambda row: row["image"])
     assert "not an empty folder" in cli(*arguments, "--ray", address, "--output", "parquet", code=2).stderr
+
+    file = write("coco.json", coco({"a.jpg": ["cat", "dog", "kite", "lamp"]}))
+    parts = manifest({"image": "a.jpg", "crop": [left, 0, left + 99, 99]} for left in (0, 100))
+    cli("predict", "run", parts, "--grammar", "mine.vlp", "--annotations", file, "--ray", address, "--output", "parts")
+    answers = {row["image"]: row["prediction"] for row in pyarrow.parquet.read_table("parts").to_pylist()}
+    assert answers == {"a.jpg[0,0,99,99]": True, "a.jpg[100,0,199,99]": False}
 
 
 def test_it_never_starts_a_cluster(cli):

@@ -2,7 +2,7 @@
 
 from codecs import BOM_UTF8
 from pathlib import Path
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
 
@@ -10,12 +10,13 @@ from vlp_asp.errors import TaskError
 from vlp_asp.text import unreadable
 
 Shape = TypeVar("Shape")
+Finite = Annotated[float, msgspec.Meta(ge=-(10**9), le=10**9)]
 
 MOST_BYTES = 2**31
 
 
 def read_json_file(path: Path, shape: type[Shape], what: str) -> Shape:
-    """`what` completes "this is not ..."."""
+    """`what` completes "this is not ...". A number may be written as text, and a whole one with a point."""
     try:
         if path.stat().st_size > MOST_BYTES:
             raise TaskError(f"{path}: the file is larger than the limit of {MOST_BYTES // 2**30} GiB.")
@@ -24,7 +25,8 @@ def read_json_file(path: Path, shape: type[Shape], what: str) -> Shape:
         data = path.read_bytes()
         if b"\0" in data[:4]:
             raise UnicodeDecodeError("utf-8", data[:4], 0, 4, "UTF-16")
-        return msgspec.json.decode(memoryview(data)[len(BOM_UTF8) * data.startswith(BOM_UTF8) :], type=shape)
+        text = memoryview(data)[len(BOM_UTF8) * data.startswith(BOM_UTF8) :]
+        return msgspec.json.decode(text, type=shape, strict=False)
     except (OSError, UnicodeDecodeError) as error:
         raise TaskError(unreadable(path, error)) from None
     except (msgspec.DecodeError, RecursionError) as error:

@@ -9,6 +9,7 @@ from msgspec import Struct, field
 
 from vlp_asp.errors import TaskError
 from vlp_asp.tasks.annotations.entry import Thing, symbols
+from vlp_asp.tasks.json_file import Finite
 
 WIDTH, HEIGHT = 480, 320
 FOCAL_LENGTH = WIDTH * 35 / 32
@@ -25,10 +26,10 @@ class Solid(Struct, gc=False):
     color: str
     size: str
     material: str
-    pixel_coords: tuple[float, float, float]
+    pixel_coords: tuple[Finite, Finite, Finite]
     """Of the centre: column, row and depth."""
-    position: tuple[float, float, float] = field(name="3d_coords")
-    rotation: float = 0.0
+    position: tuple[Finite, Finite, Finite] = field(name="3d_coords")
+    rotation: Finite = 0.0
 
 
 class Render(Struct, gc=False):

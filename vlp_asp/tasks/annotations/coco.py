@@ -8,10 +8,11 @@ from msgspec import Meta, Struct
 
 from vlp_asp.errors import TaskError
 from vlp_asp.tasks.annotations.entry import Thing, symbols
+from vlp_asp.tasks.json_file import Finite
 
 Id = int | str
 Side = Annotated[float, Meta(gt=0, le=10**9)]
-Extent = Annotated[float, Meta(ge=0)]
+Extent = Annotated[float, Meta(ge=0, le=10**9)]
 
 
 class Image(Struct, gc=False):
@@ -24,8 +25,8 @@ class Image(Struct, gc=False):
 class Annotation(Struct, gc=False):
     image_id: Id
     category_id: Id
-    bbox: tuple[float, float, Extent, Extent]
-    iscrowd: int | bool | None = 0
+    bbox: tuple[Finite, Finite, Extent, Extent]
+    iscrowd: float | bool | None = False
 
 
 class Category(Struct):

@@ -30,7 +30,7 @@ def write_tasks(drafts: Sequence[Draft], dest: Path) -> tuple[dict[str, Path], l
         images = dict.fromkeys(shot.file for draft in drafts for shot, _, _ in _rows(draft))
         folders = {folder: _seen_from(folder, dest) for folder in {image.parent for image in images}}
         files = {manifests[name]: _text(draft, folders) for name, draft in named.items()}
-        if concepts := {name: draft.concept for name, draft in named.items() if draft.concept}:
+        if concepts := {name: " ".join(draft.concept.split()) for name, draft in named.items() if draft.concept}:
             files[dest / CONCEPTS_FILE] = json.dumps(concepts, indent=2, ensure_ascii=False) + "\n"
         new = {path: text for path, text in files.items() if not os.path.lexists(path)}
         for path, text in files.items():
