@@ -62,5 +62,5 @@ def _design(choices: dict[str, Any]) -> Design:
     given = {name: choices.get(name) for name in ("methods", "parts", "forbid")}
     lists = {name: value.split(",") for name, value in given.items() if isinstance(value, str)}
     grammar = choices.get("grammar", {})
-    plain = {"grammar": {"": grammar} if isinstance(grammar, str | Path) else grammar}
-    return Design(**choices | lists | plain | {"model": settings_of(choices.get("model"))})
+    choices = choices | lists | {"model": settings_of(choices.get("model"))}
+    return Design(**choices | {"grammar": {"": grammar} if isinstance(grammar, str | Path) else grammar})

@@ -2,6 +2,7 @@
 
 import warnings
 from io import BytesIO
+from typing import Any
 
 import numpy as np
 from matplotlib import rc_context
@@ -18,7 +19,7 @@ def plot(table: Table, *, lines: bool) -> bytes:
         figure = Figure(figsize=(9, 3.6), layout="constrained")
         axes = figure.subplots()
         places, width = np.arange(len(table.header) - 1), (0.2 if lines else 0.8) / len(table.rows)
-        drawn = []
+        drawn: list[Any] = []
         for number, (_, *values) in enumerate(table.rows):
             mean, low, high = np.array(
                 [value[:3] if isinstance(value, Estimate) else [np.nan] * 3 for value in values]

@@ -39,7 +39,7 @@ class Tables:
 
     def tokens(self) -> Iterator[Table]:
         kinds = ("requests", "read", "written")
-        rows = [
+        rows: list[list[Value]] = [
             [suite, method, *(round(fmean(result.outcome.tokens[kind] for result in results)) for kind in kinds)]
             for suite, method, results in self._finished()
             if method != "centroid"
@@ -62,7 +62,7 @@ class Tables:
         for result in {result.key: result for result in self._results if result.cell.condition == PLAIN}.values():
             for prompt, outcomes in result.outcome.readings.items():
                 counts[result.cell.entry.suite, f"{result.cell.method}: {prompt}"].update(outcomes)
-        rows = [
+        rows: list[list[Value]] = [
             [*place, *(own[outcome] for outcome in OUTCOMES), 100 - 100 * own["failed"] / own.total()]
             for place, own in counts.items()
         ]
