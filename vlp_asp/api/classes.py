@@ -16,6 +16,7 @@ from vlp_asp.api.rule_file import FORMAT_VERSION, RULE_FILE, read_json, rule_fro
 from vlp_asp.api.run_folder import RunFolder
 from vlp_asp.api.solving import solve_tasks
 from vlp_asp.errors import RunError
+from vlp_asp.explain.remarks import SPATIAL_HINT
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.tasks.folder import read_classes
 from vlp_asp.tasks.task import Example, Task
@@ -142,6 +143,7 @@ def solve_classes(classes: str | Path | Mapping[str, Inputs], **choices: Unpack[
                 right.setdefault(name, []).append(rules.decide(answers).prediction == name)
     notes = list(dict.fromkeys((*notes, *(note for solution in solved for note in solution.notes))))
     accuracy = fmean(map(fmean, right.values())) if right else None
+    notes += [f"{name}: {SPATIAL_HINT}" for name, solution in solutions.items() if solution.try_spatial]
     return ClassSolutions(solutions, rules, accuracy, notes, folder.path if folder else None)
 
 

@@ -12,11 +12,12 @@ from vlp_asp.api.rule import Rule
 from vlp_asp.api.rule_file import RULE_FILE, codeless, read_rule
 from vlp_asp.api.run_folder import OWN_FILES, REPORT_FILE, RunFolder, result_files
 from vlp_asp.api.session import SCENES_FILE
-from vlp_asp.asp import encoding, read_asp
+from vlp_asp.asp import read_asp
 from vlp_asp.errors import VlpError
 from vlp_asp.language.grammar import vocabulary_of
 from vlp_asp.synthesis.compile import PRESOLVE
 from vlp_asp.synthesis.edited import solve_files
+from vlp_asp.synthesis.facts import meaning_files
 from vlp_asp.tasks import Example, Task
 from vlp_asp.tasks.manifest import read_manifest
 
@@ -46,10 +47,11 @@ def solve_edited(run: Path, options: Options) -> Solution:
 
     stored = read_rule(run, None if options.grammar == Options().grammar else options.grammar, runnable=False)
     texts = {file.name: read_asp(file) for file in files}
-    dsl = texts.get("dsl.lp", "")
+    ours = meaning_files(stored.grammar)
+    edited_meaning = any(texts.get(name, "").strip() != text.strip() for name, text in ours.items())
     grammar = replace(
         stored.grammar,
-        dsl=None if dsl.strip() == encoding("dsl.lp").strip() else dsl,
+        dsl="".join(texts.get(name, "") for name in ours) if edited_meaning else None,
         asp=texts.get("primitives.lp", ""),
     )
     declared = {name: primitive._replace(function=None) for name, primitive in grammar.primitives.items()}
@@ -69,6 +71,9 @@ def solve_edited(run: Path, options: Options) -> Solution:
         notes.append(f"The queries are not scored: '{missing}' runs only with --grammar {grammar.name}.")
     grammar = replace(grammar, vocabulary=grammar.vocabulary.union(vocabulary_of(edited.rule, grammar)))
     rule = Rule(edited.rule, grammar, Eyes(settings_of(options.model), stored.model))
+    proof = Proof(optimal=True) if edited.optimal else Proof(stopped="the search was stopped before its end")
+    if grammar.has_formulas:
+        proof = Proof(stopped=f"grammar.lp lists only some formulas. To search them all, solve {run / SCENES_FILE}")
     solution = Solution(
         task=Task(run.resolve().name, tuple(prediction.example for prediction in support), tuple(query), run),
         rule=rule,
@@ -78,7 +83,7 @@ def solve_edited(run: Path, options: Options) -> Solution:
         seconds={"perception": rule.eyes.seconds, "search": seconds},
         notes=notes,
         objective=edited.objective,
-        proof=Proof(optimal=True) if edited.optimal else Proof(stopped="the search was stopped before its end"),
+        proof=proof,
         folder=folder.path if folder else None,
     )
     if folder:

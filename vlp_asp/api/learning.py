@@ -8,7 +8,7 @@ from vlp_asp.api.prediction import Prediction
 from vlp_asp.api.results import Proof
 from vlp_asp.api.session import Session
 from vlp_asp.errors import LanguageError
-from vlp_asp.language.program import BOOL
+from vlp_asp.language.program import BOOL, Program
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning import Meaning
 from vlp_asp.synthesis.objective import PRICE, Objective
@@ -32,7 +32,12 @@ def widen(session: Session) -> tuple[Synthesis | None, float]:
     task, options = session.task, session.options
     session.support = session.see(task.support)
     seconds = 0.0
-    if options.paper or not session.sees or any(example.scene for example in task.support):
+    if (
+        options.paper
+        or not session.sees
+        or session.grammar.has_formulas
+        or any(example.scene for example in task.support)
+    ):
         return None, seconds
     for _ in range(uncertainty.MOST_EXTENSIONS):
         synthesis = _search(session, (options.time_limit - seconds) / 2)
@@ -84,8 +89,18 @@ def check_agreement(synthesis: Synthesis, support: Sequence[Prediction]) -> None
 def idle_plugins(synthesis: Synthesis) -> list[str]:
     tables = synthesis.tabulation.meaning.known.items()
     active = {request.primitive.name for request, table in tables if table.rows.any()}
-    idle = (p for p in synthesis.prior.primitives if p.kind != "builtin" and p.result == BOOL and p.name not in active)
+    plugins = (p for p in synthesis.prior.primitives if p.kind not in ("builtin", "formula"))
+    idle = (p for p in plugins if p.result == BOOL and p.name not in active)
     return [f"{primitive.place}: '{primitive.name}' is never true on the support images." for primitive in idle]
+
+
+def spatial_may_help(session: Session, rule: Program, support: Sequence[Prediction]) -> bool:
+    """Written scenes must have boxes already. A model can find them."""
+    scenes = [example.scene for example in session.task.support]
+    placed = None in scenes or any(row.box for scene in scenes if scene for row in scene.objects)
+    errors = sum(answer.prediction != answer.example.label for answer in support)
+    tests = len(list(session.grammar.tests(rule)))
+    return session.grammar.name == "default" and placed and uncertainty.fits_badly(len(support), errors, tests)
 
 
 def proof_of(synthesis: Synthesis) -> Proof:

@@ -10,6 +10,7 @@ from typing import Any
 from vlp_asp.api.prediction import Prediction
 from vlp_asp.api.rule import Rule
 from vlp_asp.explain.findings import Analysis
+from vlp_asp.explain.remarks import SPATIAL_HINT
 from vlp_asp.tasks.task import Task
 from vlp_asp.text import plural
 
@@ -87,6 +88,8 @@ class Solution:
     folder: Path | None = None
     interrupted: bool = False
     """Whether Ctrl-C stopped the search."""
+    try_spatial: bool = False
+    """Whether the default grammar fits badly, and the objects have boxes or could be given some."""
 
     @cached_property
     def support(self) -> Confusion:
@@ -164,5 +167,6 @@ class Solution:
             "usage": self.rule.eyes.usage(),
             "seconds": self.seconds,
             "notes": self.notes,
+            "hint": SPATIAL_HINT if self.try_spatial else None,
             "run": self.folder and str(self.folder),
         }

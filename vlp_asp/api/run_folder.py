@@ -21,7 +21,16 @@ if TYPE_CHECKING:
 REPORT_FILE = "report.html"
 LEDGER = ".vlp-asp.json"
 _TASK = "task"
-LP_FILES = ("facts.lp", "grammar.lp", "dsl.lp", "search.lp", "presolve.lp", "primitives.lp", "constraints.lp")
+LP_FILES = (
+    "facts.lp",
+    "grammar.lp",
+    "dsl.lp",
+    "spatial.lp",
+    "search.lp",
+    "presolve.lp",
+    "primitives.lp",
+    "constraints.lp",
+)
 OWN_FILES = (*LP_FILES, RULE_FILE, SCENES_FILE, REPORT_FILE)
 
 

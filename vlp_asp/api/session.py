@@ -35,6 +35,8 @@ class Session:
         settings, record = settings_of(options.model), None
         if options.paper:
             settings = replace(settings, strategy="listing")
+        if self.grammar.has_formulas:
+            settings = replace(settings, boxes=True)
         if task.path and task.path.name == SCENES_FILE and (earlier := task.path.with_name(RULE_FILE)).exists():
             stored = read_rule(earlier, runnable=False)
             if stored.model:
@@ -64,6 +66,9 @@ class Session:
                 raise TaskError(
                     f"{self.task.path or self.task.name}: the model found no words. Give some with --symbols."
                 )
+        written = [row for example in self.task.support if example.scene for row in example.scene.objects]
+        if self.grammar.has_formulas and written and not any(row.box for row in written):
+            self.notes.append("The written scenes have no boxes, so no object meets a condition on position or size.")
         self.notes += _near_duplicates(self.vocabulary)
         self.notes += self.steering.check(self.vocabulary, final=all(example.scene for example in self.task.support))
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from time import perf_counter
 from typing import Unpack
 
-from vlp_asp.api.learning import check_agreement, idle_plugins, learn, proof_of
+from vlp_asp.api.learning import check_agreement, idle_plugins, learn, proof_of, spatial_may_help
 from vlp_asp.api.options import Choices, Options
 from vlp_asp.api.results import Solution
 from vlp_asp.api.rule import Rule
@@ -62,6 +62,7 @@ def _solve(session: Session, folder: RunFolder | None) -> tuple[Solution, dict[s
         objective=synthesis.objective.name,
         proof=proof_of(synthesis),
         interrupted=synthesis.search.solver.interrupted,
+        try_spatial=spatial_may_help(session, rule.term, support),
         folder=folder.path if folder else None,
     )
     if options.analyse and not solution.interrupted:

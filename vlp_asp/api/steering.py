@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 
-from vlp_asp.asp import quoted
+from vlp_asp.asp import encoding, quoted
 from vlp_asp.errors import LanguageError, suggestion
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.prior import Prior
@@ -41,7 +41,7 @@ class Steering:
         if file:
             from vlp_asp.api.constraints import read_constraints
 
-            self._constraints = read_constraints(file, grammar.asp)
+            self._constraints = read_constraints(file, grammar.asp + encoding("spatial.lp") * grammar.has_formulas)
             self.grammar = replace(grammar, kinds=self._constraints.kinds)
 
     def check(self, vocabulary: Vocabulary, *, final: bool) -> list[str]:
@@ -71,7 +71,7 @@ class Steering:
         constraints = self._constraints
         if not constraints or not constraints.text:
             return Restriction("\n".join(lines), self.require) if lines else None
-        labels = {label for choices in prior.productions.values() for label in choices if label != IMG}
+        labels = prior.labels - {IMG}
         words = sorted(label for label in labels if isinstance(label, Constant) and isinstance(label.value, str))
         if "symbol(" in constraints.text:
             lines += [f"symbol({quoted(type_.lower())},{quoted(str(word))})." for type_, word in words]

@@ -10,7 +10,7 @@ from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning import Meaning
 from vlp_asp.synthesis.problem import Problem
 from vlp_asp.synthesis.records import Records
-from vlp_asp.synthesis.synthesize import Synthesis
+from vlp_asp.synthesis.synthesize import Synthesis, quick_tests
 from vlp_asp.synthesis.tabulate import SCALE, Tabulation
 from vlp_asp.tasks.task import Example
 
@@ -30,7 +30,8 @@ def label_next(synthesis: Synthesis, unlabelled: Sequence[Example], clock: Clock
     labels, stakes = (
         np.pad(known, (0, len(unlabelled))) for known in (synthesis.labels, synthesis.stakes[synthesis.images])
     )
-    problem = Problem.of(tabulation.tests.cheapest(), tabulation.operators, labels, stakes, main.problem.error_unit)
+    tests = quick_tests(tabulation, labels, stakes, clock).cheapest()
+    problem = Problem.of(tests, tabulation.operators, labels, stakes, main.problem.error_unit)
 
     # The beam keeps what fits below an operator. With a level added on top, that is whole rules.
     operators = tuple(

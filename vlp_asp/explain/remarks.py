@@ -14,6 +14,11 @@ _MOST_LISTED = 8
 
 CONFUSION_COLUMNS = ("", "label", "rule: yes", "rule: no", "balanced accuracy")
 
+SPATIAL_HINT = (
+    "This rule fits badly. If the concept is about how many objects there are, where they are, how large, "
+    "or how they compare, try --grammar spatial."
+)
+
 
 class Item(NamedTuple):
     text: str
@@ -39,6 +44,8 @@ def confusion_rows(solution: "Solution") -> Iterator[tuple[str, ...]]:
 
 def remarks(solution: "Solution") -> Iterator[Remark]:
     analysis = solution.analysis
+    if solution.try_spatial:
+        yield Remark(SPATIAL_HINT)
     if validation := analysis.cross_validation:
         accuracy, low, high, folds = validation
         yield Remark(

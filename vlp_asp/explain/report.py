@@ -1,18 +1,21 @@
 """A solution as one page of HTML that needs nothing else."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
+from io import BytesIO
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from vlp_asp.errors import TaskError
+from vlp_asp.explain.marks import Marks, marks
 from vlp_asp.explain.remarks import CONFUSION_COLUMNS, confusion_rows, probability, remarks
 from vlp_asp.language.english import english
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.program import Call, Program
-from vlp_asp.scenes import CERTAIN, LIKELY, Row
+from vlp_asp.scenes import CERTAIN, Box, Row, believed
 from vlp_asp.tasks.task import Example
 from vlp_asp.text import printable
 
@@ -31,11 +34,30 @@ class Branch(NamedTuple):
     below: tuple["Branch", ...] = ()
 
 
+class Picture(NamedTuple):
+    jpeg: str | None
+    width: int = _THUMBNAIL
+    height: int = _THUMBNAIL
+
+
+class Outline(NamedTuple):
+    """An object's box."""
+
+    box: Box
+    name: str
+    text: str
+    doubted: bool
+    tests: list[int]
+    """Those that the object makes true."""
+    variables: str
+
+
 class Card(NamedTuple):
     answer: "Prediction"
     split: str
     wrong: bool
-    picture: str | None
+    picture: Picture
+    outlines: list[Outline]
     facts: list[tuple[str, str]]
     """What holds, with how often, and then what the model doubted."""
 
@@ -46,9 +68,11 @@ def report_html(solution: "Solution", command: str | None, most_images: int = MO
     answers = [(answer, "support") for answer in solution.support_predictions]
     answers += [(answer, "query") for answer in solution.query_predictions]
     answers.sort(key=lambda pair: not _is_wrong(pair[0]))
+    shown = answers[:most_images]
+    outlines = _outlines([answer for answer, _ in shown], tests, rule.grammar)
     cards = [
-        Card(answer, split, _is_wrong(answer), _picture(answer.example), _facts(answer.example))
-        for answer, split in answers[:most_images]
+        Card(answer, split, _is_wrong(answer), _picture(answer.example), own, _facts(answer.example))
+        for (answer, split), own in zip(shown, outlines, strict=True)
     ]
     template = _environment().get_template("report.html")
     return template.render(
@@ -95,23 +119,50 @@ def _branch(rule: Program, grammar: Grammar, tests: list[Program]) -> Branch:
     return Branch(rule.name, None, tuple(_branch(argument, grammar, tests) for argument in rule.arguments))
 
 
-def _picture(example: Example) -> str | None:
+def _picture(example: Example) -> Picture:
     source = example.file if isinstance(example.image, Path) else example.image
     if source is None:
-        return None
+        return Picture(None)
+    from PIL import Image
+
     from vlp_asp.tasks.images import thumbnail
 
     try:
-        return b64encode(thumbnail(source, _THUMBNAIL, example.crop)).decode()
+        jpeg = thumbnail(source, _THUMBNAIL, example.crop)
     except TaskError:  # only under a written scene, whose image is optional
-        return None
+        return Picture(None)
+    return Picture(b64encode(jpeg).decode(), *Image.open(BytesIO(jpeg)).size)
+
+
+def _outlines(answers: Sequence["Prediction"], tests: Sequence[Program], grammar: Grammar) -> list[list[Outline]]:
+    rows = [answer.example.scene.objects if answer.example.scene else () for answer in answers]
+    found: list[dict[int, Marks]] = [{} for _ in answers]
+    for number, test in enumerate(tests):
+        name = str(test)
+        true = [i for i, answer in enumerate(answers) if answer.tests[name] and any(row.box for row in rows[i])]
+        if true:
+            for image, own in zip(true, marks(test, grammar, [answers[i].example for i in true]), strict=True):
+                found[image][number] = own
+
+    def outline(place: int, row: Row, box: Box, by_test: dict[int, Marks]) -> Outline:
+        variables = {test: own[place] for test, own in by_test.items() if place in own}
+        letters = " ".join(dict.fromkeys(filter(None, variables.values())))
+        return Outline(box, row.head, _row_text(row), not believed([row]), list(variables), letters)
+
+    return [
+        sorted(
+            (outline(place, row, row.box, by_test) for place, row in enumerate(objects) if row.box),
+            key=lambda drawn: bool(drawn.tests),  # so that marked boxes lie on top
+        )
+        for objects, by_test in zip(rows, found, strict=True)
+    ]
 
 
 def _facts(example: Example) -> list[tuple[str, str]]:
     rows = example.scene.objects + example.scene.actions if example.scene else ()
     counts: dict[tuple[str, str], int] = {}
     for row in rows:
-        fact = _row_text(row), "doubted" if row.confidences and row.confidences[0] < LIKELY else "seen"
+        fact = _row_text(row), "seen" if believed([row]) else "doubted"
         counts[fact] = counts.get(fact, 0) + 1
     facts = [(f"{count} x {text}" if count > 1 else text, kind) for (text, kind), count in counts.items()]
     return sorted(facts, key=lambda fact: fact[1] == "doubted")

@@ -24,7 +24,7 @@ _MARGIN = 8 * SCALE
 
 def rivals(synthesis: Synthesis, clock: Clock) -> tuple[Alternative, ...]:
     """Rules without one of the best rule's symbols that make no more errors, or under `mdl` can pay for one."""
-    tests, main = synthesis.tabulation.tests, synthesis.search
+    tests, main = synthesis.tests, synthesis.search
     best = main.records.best
     assert best is not None
     most_errors = errors(best, main.problem, synthesis)
@@ -60,7 +60,7 @@ def top(synthesis: Synthesis, wanted: int, clock: Clock) -> tuple[Alternative, .
 
     Such a rule lacks one test of each better rule, so each is the best of a search without some tests.
     """
-    tests, main = synthesis.tabulation.tests, synthesis.search
+    tests, main = synthesis.tests, synthesis.search
     assert main.records.best is not None
     order = count()
     waiting: list[tuple[int, int, Scored, Problem, Array]] = []
@@ -96,7 +96,7 @@ def top(synthesis: Synthesis, wanted: int, clock: Clock) -> tuple[Alternative, .
 
 def _rewordings(synthesis: Synthesis, problem: Problem, test: int) -> Array:
     """Which tests mention this one's symbols and give its answers, or the opposite ones, on every image."""
-    tests = synthesis.tabulation.tests
+    tests = synthesis.tests
     answers = problem.predictions(test)
     rows = (tests.values == np.packbits(answers)).all(axis=1) | (tests.values == np.packbits(~answers)).all(axis=1)
     return np.asarray(np.all([rows[tests.row], *map(tests.naming, symbols(problem.program(test)))], axis=0))

@@ -2,6 +2,8 @@
 
 import re
 
+from vlp_asp.language.formula import Formula
+from vlp_asp.language.formula_english import formula_english, with_article
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.grammar_file import filled
 from vlp_asp.language.program import BOOL, IMG, SCENE, Call, Constant, Program
@@ -38,12 +40,13 @@ class _Writer:
         rule, negated = _without_negations(rule, negated)
         if rule.name in _CONNECTIVES:
             return self._compound(rule, negated)
+        if self.grammar.primitives[rule.name].is_formula:
+            return formula_english(Formula.of(rule), self.grammar, negated) + self._source(rule)
         if (constant := _constant(rule)) is not None:
             return "always" if constant != negated else "never"
         if rule.name in _THINGS:
             thing = self._filled(_THINGS[rule.name], rule)
-            article = "no" if negated else "an" if thing[0].lower() in "aeiou" else "a"
-            return f"there is {article} {thing}{self._source(rule)}"
+            return f"there is {f'no {thing}' if negated else with_article(thing)}{self._source(rule)}"
         if rule.name in _COMPARISONS:
             left, right = rule.arguments
             if isinstance(left, Constant) and isinstance(right, Call):
@@ -79,6 +82,8 @@ class _Writer:
     def _bracketed(self, rule: Program, negated: bool) -> str:
         call, flipped = _without_negations(rule, negated)
         clause = self.clause(rule, negated)
+        if self.grammar.primitives[call.name].is_formula:
+            return f"({clause})" if re.search(r",|:| and ", clause) else clause
         is_plain = call.name in _THINGS or call.name in _COMPARISONS or not flipped or self._is_simple(call)
         return clause if is_plain and not self.grammar.primitives[call.name].is_operator else f"({clause})"
 
@@ -120,7 +125,7 @@ class _Writer:
     def _source(self, call: Call) -> str:
         """What is unusual about the scene that a call reads: the other source, or a threshold."""
         remarks = []
-        for scene, type_ in zip(call.arguments, self.grammar.primitives[call.name].arguments, strict=True):
+        for scene, type_ in zip(call.arguments, self.grammar.primitives[call.name].arguments, strict=False):
             if type_ == SCENE and isinstance(scene, Call):
                 if ("action" in scene.name) != call.name.startswith("exists_action"):
                     remarks.append(" among the actions" if "action" in scene.name else " among the objects")

@@ -27,7 +27,8 @@ class Primitive(NamedTuple):
     name: str
     arguments: tuple[str, ...]
     result: str
-    kind: Literal["builtin", "asp", "python", "ask"] = "builtin"
+    kind: Literal["builtin", "asp", "python", "ask", "formula"] = "builtin"
+    """A quantifier or a condition is of the kind `formula`."""
     weight: float = 1.0
     question: str | None = None
     """For `ask`. `{0}`, `{1}` and so on stand for the arguments other than the image."""
@@ -38,6 +39,12 @@ class Primitive(NamedTuple):
     function: Callable[..., object] | None = None
     code: str = ""
     """A hash of the Python files around `function`, for the cache."""
+    repeats: bool = False
+    """Whether its last argument may be given several times."""
+
+    @property
+    def is_formula(self) -> bool:
+        return self.kind == "formula"
 
     @property
     def is_operator(self) -> bool:
@@ -48,9 +55,13 @@ class Primitive(NamedTuple):
         """Whether its result depends on the image, and not on the values of its arguments alone."""
         return IMAGE in self.arguments or SCENE in self.arguments
 
+    def types(self, given: int) -> tuple[str, ...]:
+        """Of the arguments of a call that is given so many."""
+        return self.arguments + self.arguments[-1:] * (given - len(self.arguments)) * self.repeats
+
     @property
     def signature(self) -> str:
-        return " -> ".join((*self.arguments, self.result))
+        return f"{' -> '.join(self.arguments)}{'...' * self.repeats} -> {self.result}"
 
     @property
     def atom(self) -> str:
@@ -78,7 +89,11 @@ class Grammar:
     vocabulary: Vocabulary = field(default=Vocabulary())
     """The task's words. ASP primitives can range over them, and must find the same ones wherever they are applied."""
     dsl: str | None = None
-    """A user's edited copy of dsl.lp, which then gives the built-in primitives their meaning."""
+    """A user's edited copies of dsl.lp and spatial.lp, which then give the built-in primitives their meaning."""
+
+    @property
+    def has_formulas(self) -> bool:
+        return any(primitive.is_formula for primitive in self.primitives.values())
 
     def without(self, names: Iterable[str]) -> "Grammar":
         dropped = set(names)

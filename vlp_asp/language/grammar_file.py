@@ -10,8 +10,20 @@ from typing import TYPE_CHECKING, Any
 from lark import Token, Tree
 
 from vlp_asp.errors import LanguageError, suggestion
+from vlp_asp.language.formula import MOST_RELATED, MOST_VARIABLES, arity
 from vlp_asp.language.grammar import DEEPEST, Grammar, Primitive
-from vlp_asp.language.program import BOOL, BUILTIN_TYPES, IMAGE, INT, LARGEST_INT, SCENE
+from vlp_asp.language.program import (
+    BOOL,
+    BUILTIN_TYPES,
+    CONDITION,
+    IMAGE,
+    INT,
+    LARGEST_INT,
+    PERCENTAGE,
+    SCENE,
+    SYMBOL_TYPES,
+    VARIABLE,
+)
 from vlp_asp.language.source import Source, unquoted
 from vlp_asp.resources import data_folder
 from vlp_asp.scenes import MOST_SYMBOLS, SymbolCounts, is_word
@@ -22,6 +34,7 @@ if TYPE_CHECKING:
 
 MOST_ARGUMENTS = 6
 MOST_INCLUDES = 100
+STEP_TYPES = frozenset({"Share", "Size", "Distance"})
 PLACEHOLDER = re.compile(r"\{([0-9]{1,3})\}")
 
 
@@ -86,7 +99,7 @@ class _Reader:
         return self
 
     def finish(self) -> Grammar:
-        known = (*BUILTIN_TYPES, *self.grammar.enumerations)
+        known = (*BUILTIN_TYPES, *self.grammar.enumerations, *[CONDITION] * (VARIABLE in self.grammar.enumerations))
         for source, token in self.types:
             if token not in known:
                 raise source.error(token, f"unknown type '{token}'.{suggestion(token.capitalize(), known)}")
@@ -122,12 +135,15 @@ class _Reader:
             raise self._error(name, str(error)) from error.__cause__
 
     def asp(self, name: Token) -> None:
-        from vlp_asp.asp import read_asp
-        from vlp_asp.language.user_asp import MEANINGS, SCENES, checked_rules, parse, signatures
+        from vlp_asp.asp import encoding, read_asp
+        from vlp_asp.language.user_asp import MEANINGS, MEETS, PLACES, SCENES, checked_rules, parse, signatures
 
         path = self._file(name)
         text = read_asp(path)
-        checked_rules(text, path, SCENES, MEANINGS | (signatures(parse(self.grammar.asp)) - SCENES))
+        given, open_, beside = SCENES, MEANINGS | signatures(parse(self.grammar.asp)), ""
+        if any(map(self._is_formula, self.primitives.values())):
+            given, open_, beside = given | PLACES, open_ | {MEETS}, encoding("spatial.lp")
+        checked_rules(text, path, given, open_ - given, beside)
         self._set(asp=self.grammar.asp + text)
 
     def numbers(self, name: Token, least: Token, most: Token) -> None:
@@ -147,9 +163,11 @@ class _Reader:
 
     def primitive(self, name: Token, signature: Tree[Token], *options: Tree[Token]) -> None:
         source = self.open_files[-1][1]
-        self.types += [(source, token) for token in _tokens(signature)]
-        *arguments, result = map(str, signature.children)
-        primitive = Primitive(str(name), tuple(arguments), result, place=f"{source.name}:{name.line}")
+        types = [token for token in _tokens(signature) if token.type == "TYPE"]
+        self.types += [(source, token) for token in types]
+        *arguments, result = map(str, types)
+        repeats = len(types) < len(signature.children)
+        primitive = Primitive(str(name), tuple(arguments), result, place=f"{source.name}:{name.line}", repeats=repeats)
         for option in options:
             (value,) = _tokens(option)
             if option.data == "weight":
@@ -175,6 +193,10 @@ class _Reader:
         """The primitive, checked, with the source of its meaning."""
         primitive = self.primitives[name]
         source, token = self.declarations[name]
+        if self._is_formula(primitive):
+            if problem := self._formula_problem(primitive, built_in=Path(source.name) in _builtin_files().values()):
+                raise source.error(token, f"'{name}' {problem}.")
+            return primitive._replace(kind="formula")
         if Path(source.name) in _builtin_files().values():
             return primitive
         builtin = _builtin_grammar("default").primitives.get(name)
@@ -200,7 +222,32 @@ class _Reader:
         cause = f"'{name}' is missing: it is not built in, has no 'ask', and no 'python' or 'asp' file defines it."
         raise source.error(token, cause + suggestion(name, names))
 
+    def _is_formula(self, primitive: Primitive) -> bool:
+        return CONDITION in (*primitive.arguments, primitive.result) and CONDITION not in self.grammar.enumerations
+
+    def _formula_problem(self, primitive: Primitive, built_in: bool) -> str | None:
+        enumerations = self.grammar.enumerations
+        if len(enumerations[VARIABLE]) > MOST_VARIABLES:
+            return f"can have up to {MOST_VARIABLES} variables, but the type {VARIABLE} has more members"
+        ours = primitive if built_in else _builtin_grammar("spatial").primitives.get(primitive.name)
+        if ours and (ours.signature != primitive.signature or primitive.kind == "ask"):
+            return f"is built in, as '{ours.name} : {ours.signature}'. Choose another name for a primitive of your own"
+        if ours:
+            for type_ in sorted(STEP_TYPES.intersection(primitive.arguments)):
+                if not all(map(PERCENTAGE.fullmatch, enumerations[type_])):
+                    return f"needs the members of {type_} to be percentages from 1% to 100%"
+            return None
+        if primitive.result != CONDITION or primitive.repeats or primitive.kind == "ask":
+            return f"takes a {CONDITION} or asks about one, but a grammar file can only add conditions written in ASP"
+        if not 1 <= arity(primitive) <= MOST_RELATED or not {*primitive.arguments} <= {*SYMBOL_TYPES, *enumerations}:
+            return f"must take 1 to {MOST_RELATED} variables, and besides those only symbols and enumerations"
+        if not re.search(rf"\bmeets\s*\([^.]*\b{primitive.atom}\s*\(", self.grammar.asp):
+            return f"is missing: no 'asp' file defines meets(Image, Scene, {primitive.atom}(...))"
+        return None
+
     def _problem(self, primitive: Primitive) -> str | None:
+        if primitive.repeats:
+            return "repeats an argument, which only the built-in quantifiers do"
         if primitive.result not in (BOOL, INT, *self.grammar.enumerations):
             return f"returns {primitive.result}, but a primitive returns Bool, Int or an enumeration"
         if len(primitive.arguments) > MOST_ARGUMENTS:

@@ -6,6 +6,7 @@ from itertools import chain
 from math import inf, log
 from typing import Literal
 
+from vlp_asp.language.formula import Formula, FormulaPrior
 from vlp_asp.language.grammar import Grammar, Primitive
 from vlp_asp.language.program import (
     ACTION,
@@ -16,6 +17,7 @@ from vlp_asp.language.program import (
     INT,
     OBJECT,
     PROPERTY,
+    SCENE,
     SYMBOL_TYPES,
     Call,
     Constant,
@@ -40,12 +42,15 @@ class Prior:
         self.grammar = grammar
         self.productions: dict[tuple[str, int], dict[Constant | str, float]] = {}
         """The natural logarithm of each production's probability, for the nonterminals that the root can reach."""
+        self.formulas = FormulaPrior(grammar, constants)
         weights: dict[tuple[str, int], dict[Constant | str, float]] = {}
         for level in reversed(range(grammar.depth)):
             for constant, weight in constants.items():
                 weights.setdefault((constant.type, level), {})[constant] = weight
             for name, primitive in sorted(grammar.primitives.items()):
-                if all((argument, level + 1) in weights for argument in primitive.arguments):
+                if primitive.is_formula and (primitive.result != BOOL or not self.formulas.sizes(name)):
+                    continue
+                if all((argument, level + 1) in weights for argument in _below(primitive)):
                     weights.setdefault((primitive.result, level), {})[name] = primitive.weight
         reached = {BOOL} if (BOOL, 0) in weights else set()
         for level in range(grammar.depth):
@@ -55,7 +60,7 @@ class Prior:
                 total = sum(choices.values())
                 self.productions[type_, level] = {label: log(weight / total) for label, weight in choices.items()}
                 names.update(label for label in choices if isinstance(label, str))
-            reached = {argument for name in names for argument in grammar.primitives[name].arguments}
+            reached = {argument for name in names for argument in _below(grammar.primitives[name])}
 
     @classmethod
     def estimate(
@@ -87,8 +92,20 @@ class Prior:
         return cls(grammar.without(forbid), allowed)
 
     @property
+    def labels(self) -> set[Constant | str]:
+        """The constants, and the names of the primitives, that some rule can use."""
+        labels = {label for choices in self.productions.values() for label in choices}
+        if self.quantifiers:
+            labels.update(*self.formulas.constants.values(), (condition.name for condition in self.formulas.conditions))
+        return labels
+
+    @property
+    def quantifiers(self) -> list[Primitive]:
+        return [primitive for primitive in self.primitives if primitive.is_formula]
+
+    @property
     def primitives(self) -> list[Primitive]:
-        """Those that some rule can use."""
+        """Those that some rule can use, without the conditions of formulas."""
         names = {label for choices in self.productions.values() for label in choices if isinstance(label, str)}
         return [self.grammar.primitives[name] for name in sorted(names)]
 
@@ -103,7 +120,15 @@ class Prior:
         assert isinstance(program, Call)
         primitive = self.grammar.primitives.get(program.name)
         own = self.productions.get((primitive.result, level), {}).get(program.name, -inf) if primitive else -inf
+        if primitive and primitive.is_formula:
+            formula = Formula.of(program)
+            return own + self.log_prob(formula.scene, level + 1) + self.formulas.log_prob(formula)
         return own + sum(self.log_prob(argument, level + 1) for argument in program.arguments)
+
+
+def _below(primitive: Primitive) -> tuple[str, ...]:
+    """The types of its arguments that are nonterminals of the next level."""
+    return (SCENE,) if primitive.is_formula else primitive.arguments
 
 
 def _symbols(vocabulary: Vocabulary, grammar: Grammar) -> set[tuple[str, str]]:

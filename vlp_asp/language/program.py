@@ -7,10 +7,13 @@ from typing import NamedTuple
 BOOL, INT, IMAGE, SCENE, CONFIDENCE = "Bool", "Int", "Image", "Scene", "Confidence"
 OBJECT, PROPERTY, ACTION = SYMBOL_TYPES = "Object", "Property", "Action"  # in the order of Vocabulary's fields
 BUILTIN_TYPES = (BOOL, INT, IMAGE, SCENE, CONFIDENCE, *SYMBOL_TYPES)
+VARIABLE, CONDITION = "Variable", "Condition"  # only in a grammar that has formulas
 IMAGE_NAMES = ("IMG", "var0")
 
 LARGEST_INT = 1_000_000
 """An Int lies within this much of zero, so that clingo's 32-bit arithmetic cannot wrap."""
+
+PERCENTAGE = re.compile(r"([1-9][0-9]?|100)%")
 
 
 def quote(text: str) -> str:
@@ -26,7 +29,9 @@ class Constant(NamedTuple):
     def __str__(self) -> str:
         if isinstance(self.value, int):
             return f"{self.value}%" if self.type == CONFIDENCE else str(self.value)
-        if self.type == IMAGE or (re.fullmatch(r"[^\W\d][\w-]*", self.value) and self.value not in IMAGE_NAMES):
+        if self.type == IMAGE or (self.type not in SYMBOL_TYPES and PERCENTAGE.fullmatch(self.value)):
+            return self.value
+        if re.fullmatch(r"[^\W\d][\w-]*", self.value) and self.value not in IMAGE_NAMES:
             return self.value
         return quote(self.value)
 

@@ -5,7 +5,9 @@ import re
 from lark import Token, Tree
 
 from vlp_asp.errors import LanguageError, suggestion
+from vlp_asp.language.formula import Formula, variables_of
 from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.grammar_file import STEP_TYPES
 from vlp_asp.language.program import (
     BOOL,
     CONFIDENCE,
@@ -14,6 +16,7 @@ from vlp_asp.language.program import (
     IMG,
     INT,
     LARGEST_INT,
+    PERCENTAGE,
     SYMBOL_TYPES,
     Call,
     Constant,
@@ -52,18 +55,34 @@ def parse_program(text: str, grammar: Grammar, name: str = "program") -> Program
             raise source.error(head, f"the grammar '{grammar.name}' has no primitive '{head}'.{hint}")
         if primitive.result != expected:
             raise source.error(head, f"expected {expected}, but '{head}' returns {primitive.result}.")
-        if len(arguments) != len(primitive.arguments):
+        types = primitive.types(len(arguments))
+        if len(arguments) != len(types):
             cause = f"'{head}' takes {len(primitive.arguments)} ({primitive.signature}), but is given {len(arguments)}"
             raise source.error(head, f"wrong number of arguments: {cause}.")
-        pairs = zip(arguments, primitive.arguments, strict=True)
-        return Call(primitive.name, tuple(typed(argument, type_, nesting + 1) for argument, type_ in pairs))
+        pairs = zip(arguments, types, strict=True)
+        call = Call(primitive.name, tuple(typed(argument, type_, nesting + 1) for argument, type_ in pairs))
+        if primitive.is_formula and (problem := _formula_problem(call, types, primitive.result)):
+            raise source.error(head, f"'{head}' {problem}.")
+        return call
 
     return typed(source.parse("sexpression"), BOOL, 1)
+
+
+def _formula_problem(call: Call, types: tuple[str, ...], result: str) -> str | None:
+    if result != BOOL:
+        variables = variables_of(call)
+        return "names a variable twice" if len(set(variables)) < len(variables) else None
+    if INT in types and not isinstance(call.arguments[types.index(INT)], Constant):
+        return "needs a plain number, such as 2"
+    premise = Formula.of(call).premise
+    return "needs its first condition to be about one object" if premise and len(variables_of(premise)) > 1 else None
 
 
 def _constant(token: Token, expected: str, grammar: Grammar) -> Constant | None:
     word = unquoted(token)
     if word in grammar.enumerations.get(expected, ()):
+        return Constant(expected, word)
+    if expected in STEP_TYPES and grammar.has_formulas and PERCENTAGE.fullmatch(word):
         return Constant(expected, word)
     if token in IMAGE_NAMES:
         return IMG if expected == IMAGE else None

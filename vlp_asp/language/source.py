@@ -14,6 +14,7 @@ _TERMINALS = {
     "TYPE": "a type",
     "MEMBER": "a word",
     "WORD": "a word",
+    "PERCENTAGE": "a word",
     "NUMBER": "a number",
     "STRING": "text in double quotes",
     "_ARROW": "'->'",
@@ -46,8 +47,8 @@ class Source(NamedTuple):
             cause = "this quote is never closed" if error.char == '"' else f"unexpected {error.char!r}"
             raise self._error(error.pos_in_stream or 0, f"{cause}.") from None
         except UnexpectedToken as error:
-            token = error.token
-            wanted = {_TERMINALS.get(name) or f"'{lark.get_terminal(name).pattern.value}'" for name in error.accepts}
+            token, accepts = error.token, error.accepts - {"REPEATED"}  # which only built-in quantifiers have
+            wanted = {_TERMINALS.get(name) or f"'{lark.get_terminal(name).pattern.value}'" for name in accepts}
             found = _TERMINALS[token.type] if token.type in ("$END", "_NEWLINE") else f"'{token}'"
             position = len(self.text.rstrip()) if token.type == "$END" else token.start_pos
             raise self._error(position, f"expected {' or '.join(sorted(wanted))}, but found {found}.") from None

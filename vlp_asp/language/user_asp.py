@@ -14,6 +14,10 @@ Signature = tuple[str, int]
 MEANINGS = frozenset({("holds", 1), ("holds", 2), ("value", 2), ("value", 3)})
 SCENES = frozenset({("image", 1), ("row", 4), ("tag", 4), ("head", 4), ("box", 6), ("member", 2), ("is_a", 2)})
 
+# In a grammar that has formulas.
+MEETS = ("meets", 3)
+PLACES = frozenset({("thing", 3), ("placed", 7), ("centre", 5), ("area", 4), ("step", 3)})
+
 _GENERATED = frozenset({("production", 3), ("constant", 4), ("result", 3)})
 
 

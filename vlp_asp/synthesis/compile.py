@@ -7,11 +7,13 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from vlp_asp.asp import encoding
+from vlp_asp.asp import encoding, quoted
+from vlp_asp.language.english import english
 from vlp_asp.language.grammar import Grammar, Primitive, asp_name
 from vlp_asp.language.prior import Prior
-from vlp_asp.language.program import BOOL, INT, SCENE, Call, Constant
-from vlp_asp.synthesis.facts import BOOLEANS, context_facts, scene_facts, spelled
+from vlp_asp.language.program import BOOL, INT, SCENE, Call, Constant, mentions
+from vlp_asp.synthesis.facts import BOOLEANS, context_facts, meaning_files, scene_facts, spelled, step_facts
+from vlp_asp.synthesis.problem import leaves
 from vlp_asp.synthesis.solver import Limits, limit_facts, operator_facts, priority_facts, team_facts
 from vlp_asp.synthesis.synthesize import Synthesis
 from vlp_asp.synthesis.table import Request, Table
@@ -19,6 +21,8 @@ from vlp_asp.synthesis.tabulate import NEVER, computed_types, cost
 from vlp_asp.text import printable
 
 PRESOLVE = "presolve.lp"
+
+_MORE_TESTS, _MOST_FORMULAS = 40, 2_000
 
 
 def lp_files(synthesis: Synthesis) -> dict[str, str]:
@@ -28,7 +32,7 @@ def lp_files(synthesis: Synthesis) -> dict[str, str]:
     files = {
         "facts.lp": "\n".join(_facts(synthesis, plugins)),
         "grammar.lp": "\n".join(_grammar(synthesis, plugins)),
-        "dsl.lp": encoding("dsl.lp"),
+        **meaning_files(grammar),
         "search.lp": encoding("search.lp"),
         PRESOLVE: "\n".join(_presolve(synthesis)),
         "primitives.lp": grammar.asp,
@@ -104,6 +108,8 @@ def _grammar(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator
             yield f"member(int, ({';'.join(map(str, numbers))}))."
 
     for primitive in prior.primitives:
+        if primitive.is_formula:
+            continue
         yield f"\n% {primitive.name} : {primitive.signature}"
         if primitive.is_operator:
             yield from _productions(prior, BOOL, primitive.name, "operator(", primitive.atom)
@@ -114,6 +120,40 @@ def _grammar(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator
         for request, table in plugins.items():
             if request.primitive.name == primitive.name and not primitive.looks:
                 yield from _results(primitive, _calls(request, table), table.rows[:, 0], "", grammar)
+    if prior.quantifiers:
+        yield from _formulas(synthesis)
+
+
+def _formulas(synthesis: Synthesis) -> Iterator[str]:
+    from vlp_asp.synthesis.formulas.rules import formula_rule
+
+    prior, search = synthesis.prior, synthesis.search
+    yield "\n% Formulas: formula(Level, Formula, Cost), and a rule over the conditions of spatial.lp for its meaning."
+    yield "% They are too many to list. Here are all that the proof needed, and the most probable of the others."
+    yield "% After a change to the facts another could be better: correct scenes.jsonl, and solve that."
+    yield "#defined formula/3.\nterm(bool, Level, Formula, Cost) :- formula(Level, Formula, Cost)."
+    yield f"primitive({'; '.join(condition.atom for condition in prior.formulas.conditions)})."
+    yield from step_facts(label for label in prior.labels if isinstance(label, Constant))
+    assert search.records.best is not None
+    survivors = search.sifted.kept.tolist() if _is_presolved(synthesis) and search.sifted else []
+    cheapest = range(min(len(search.problem.ids), _MORE_TESTS))
+    for test in dict.fromkeys((*leaves(search.records.best.tree), *survivors, *cheapest)):
+        formula = search.problem.program(test)
+        if isinstance(formula, Call) and prior.grammar.primitives[formula.name].is_formula:
+            term = spelled(formula)
+            yield f"\n% {printable(english(formula, prior.grammar))}"
+            for amount, run in groupby(enumerate(search.problem.costs[test].tolist()), lambda pair: pair[1]):
+                if amount < NEVER:
+                    yield f"formula(({';'.join(str(level) for level, _ in run)}),{term},{amount})."
+            yield f"mentions({term},({';'.join(map(quoted, sorted(mentions(formula))))})) :- constrained."
+            yield formula_rule(formula)
+
+
+def _is_presolved(synthesis: Synthesis) -> bool:
+    """Whether what the search learnt holds for the whole problem, and names few enough formulas to list."""
+    sifted = synthesis.search.sifted
+    few = not synthesis.prior.quantifiers or (sifted is not None and len(sifted.kept) <= _MOST_FORMULAS)
+    return few and not synthesis.cut
 
 
 def _productions(prior: Prior, type_: str, label: Constant | str, opening: str, term: str) -> Iterator[str]:
@@ -156,7 +196,7 @@ def _rules(primitive: Primitive, computed: set[str]) -> Iterator[str]:
 def _presolve(synthesis: Synthesis) -> Iterator[str]:
     yield "% Bounds and reductions. Without this file the optimum is the same, and clingo takes longer to find it."
     yield "% It holds only for the other files as they were written: DELETE IT AFTER EDITING ANY OF THEM."
-    if synthesis.cut:
+    if not _is_presolved(synthesis):
         yield "% The search was cut down, so it learnt nothing that holds for the whole problem."
         return
     search = synthesis.search

@@ -30,7 +30,7 @@ def decode(answer_set: str, grammar: Grammar) -> Program:
             return Constant(type_, int(term) if term.type == "NUMBER" else unquoted(term))
         name, *arguments = term.children
         primitive = primitives[str(name)]
-        pairs = zip(arguments, primitive.arguments, strict=True)
+        pairs = zip(arguments, primitive.types(len(arguments)), strict=True)
         return Call(primitive.name, tuple(program(argument, expected) for argument, expected in pairs))
 
     try:

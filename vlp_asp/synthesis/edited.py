@@ -19,10 +19,10 @@ from vlp_asp.asp import encoding, grounded, read_asp
 from vlp_asp.errors import SearchError, VlpError
 from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import Call, Program
-from vlp_asp.scenes import CERTAIN, Row, Scene
+from vlp_asp.scenes import CERTAIN, Box, Row, Scene
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.decode import decode
-from vlp_asp.synthesis.facts import BOOLEANS, spelled
+from vlp_asp.synthesis.facts import BOOLEANS, BOX_SCALE, spelled
 from vlp_asp.synthesis.solver import run_clingo
 from vlp_asp.synthesis.tabulate import SCALE
 
@@ -136,7 +136,11 @@ class _Atoms:
             (str(t), level.number, str(label)): cost.number for t, level, label, cost in self.of("constant", 4)
         }
 
+        formulas = {(level.number, str(term)): cost.number for level, term, cost in self.of("formula", 3)}
+
         def total(program: Program, level: int) -> float:
+            if isinstance(program, Call) and self.grammar.primitives[program.name].is_formula:
+                return -formulas.get((level, spelled(program)), 0) / SCALE
             if isinstance(program, Call):
                 label, below = asp_name(program.name), sum(total(part, level + 1) for part in program.arguments)
                 cost = costs.get((level, label), 0)
@@ -163,8 +167,14 @@ class _Atoms:
         tagged: dict[tuple[clingo.Symbol, clingo.Symbol], list[tuple[str, int]]] = {}
         for image, row, word, percent in self.of(tags, 4):
             tagged.setdefault((image, row), []).append(fact(word, percent))
+        boxes: dict[tuple[clingo.Symbol, clingo.Symbol], Box] = {}
+        for image, row, *sides in self.of("box", 6) if heads == "object" else ():
+            if any(side.type != clingo.SymbolType.Number for side in sides):
+                raise SearchError(f"box({image},{row},...): the sides of a box are numbers, in thousandths.")
+            left, top, right, bottom = (min(1, max(0, side.number / BOX_SCALE)) for side in sides)
+            boxes[image, row] = left, top, max(left, right), max(top, bottom)
         rows: dict[clingo.Symbol, list[Row]] = {}
         for image, row, word, percent in sorted(self.of(heads, 4)):
             words, confidences = zip(fact(word, percent), *tagged.get((image, row), ()), strict=True)
-            rows.setdefault(image, []).append(Row(words[0], words[1:], confidences))
+            rows.setdefault(image, []).append(Row(words[0], words[1:], confidences, boxes.get((image, row))))
         return rows

@@ -1,13 +1,13 @@
 """Scenes and programs, spelled in ASP."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from vlp_asp.asp import quoted
+from vlp_asp.asp import encoding, quoted
 from vlp_asp.language.grammar import Grammar, asp_name
-from vlp_asp.language.grammar_file import load_grammar
-from vlp_asp.language.program import BOOL, IMAGE, SYMBOL_TYPES, Call, Constant, Program
-from vlp_asp.scenes import Scene
+from vlp_asp.language.grammar_file import STEP_TYPES, load_grammar
+from vlp_asp.language.program import BOOL, IMAGE, PERCENTAGE, SYMBOL_TYPES, Call, Constant, Program
+from vlp_asp.scenes import COLOURS, Scene
 
 FALSE, TRUE = BOOLEANS = Constant(BOOL, "false"), Constant(BOOL, "true")
 
@@ -35,9 +35,24 @@ def scene_facts(image: int, scene: Scene) -> Iterator[str]:
             yield line
 
 
+def meaning_files(grammar: Grammar) -> dict[str, str]:
+    """The encodings of the grammar's built-in primitives."""
+    return {name: encoding(name) for name in ("dsl.lp", "spatial.lp")[: 1 + grammar.has_formulas]}
+
+
+def step_facts(constants: Iterable[Constant]) -> list[str]:
+    """The lengths that the steps among the constants stand for."""
+    steps = ((type_, PERCENTAGE.fullmatch(str(value))) for type_, value in constants if type_ in STEP_TYPES)
+    lengths = sorted((type_, int(step[1]) * BOX_SCALE // 100, step[0]) for type_, step in steps if step)
+    return [f"step({asp_name(type_)},{quoted(step)},{length})." for type_, length, step in lengths]
+
+
 def context_facts(grammar: Grammar) -> list[str]:
     """What a primitive's meaning may rest on, whichever calls are asked for and whatever is forbidden."""
     facts = [f"is_a({quoted(word)},{quoted(kind)})." for word, kind in grammar.kinds]
+    if grammar.has_formulas:
+        shades = (word for word in grammar.vocabulary.properties if word.casefold().split()[-1] in COLOURS)
+        facts.append(f"colour({';'.join(map(quoted, sorted({*COLOURS, *shades})))}).")
     if grammar.asp:
         members = {t: grammar.with_kinds(set(own)) for t, own in zip(SYMBOL_TYPES, grammar.vocabulary, strict=True)}
         for type_, words in (*members.items(), *grammar.enumerations.items()):
@@ -46,4 +61,9 @@ def context_facts(grammar: Grammar) -> list[str]:
         facts.append("member(scene,get_objects(img)). member(scene,get_actions(img)).")
         called = set(re.findall(r"\w+", grammar.asp))
         facts += [f"primitive({p.atom})." for p in load_grammar("default").primitives.values() if p.atom in called]
+        if grammar.has_formulas:
+            facts += [f"primitive({name})." for name in load_grammar("spatial").primitives if name in called]
+            facts += step_facts(
+                Constant(type_, word) for type_, words in grammar.enumerations.items() for word in words
+            )
     return facts

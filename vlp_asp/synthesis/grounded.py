@@ -1,17 +1,17 @@
 """Tables of the primitives whose meaning is written in ASP, by grounding it on the scenes."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import clingo
 import numpy as np
 
-from vlp_asp.asp import encoding, grounded
+from vlp_asp.asp import grounded
 from vlp_asp.errors import LanguageError, SearchError
 from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import BOOL, INT, LARGEST_INT, Constant
 from vlp_asp.scenes import Scene
 from vlp_asp.synthesis.essentials import essentials
-from vlp_asp.synthesis.facts import context_facts, scene_facts, spelled
+from vlp_asp.synthesis.facts import context_facts, meaning_files, scene_facts, spelled
 from vlp_asp.synthesis.table import Array, Domain, Request, Table
 from vlp_asp.tasks.task import Example
 
@@ -30,15 +30,12 @@ def ground_size(scene: Scene | None) -> int:
 
 
 def ground_tables(requests: Sequence[Request], grammar: Grammar, examples: Sequence[Example]) -> list[Table]:
-    program = "\n".join(
-        (grammar.dsl or encoding("dsl.lp"), grammar.asp, *context_facts(grammar), *_questions(requests, grammar))
-    )
     looking = [request for request in requests if request.primitive.looks]
     for example in examples if looking else ():
         if ground_size(example.scene) > MOST_ATOMS:
             raise SearchError(f"{example.name}: the scene has too many rows and tags to ground. Give it fewer tags.")
     scenes, column = essentials([example.scene or Scene() for example in examples if looking], looking, grammar)
-    cells = np.concatenate([_cells(program + facts, grammar, first) for first, facts in _batches(scenes)])
+    cells = shown_numbers(_questions(requests, grammar), grammar, scenes, 4)
     tables = []
     for number, request in enumerate(requests):
         _, calls, images, results = cells[cells[:, 0] == number].T
@@ -53,13 +50,21 @@ def ground_tables(requests: Sequence[Request], grammar: Grammar, examples: Seque
     return tables
 
 
-def _batches(scenes: Sequence[Scene]) -> Iterator[tuple[int, str]]:
+def shown_numbers(questions: Iterable[str], grammar: Grammar, scenes: Sequence[Scene], width: int) -> Array:
+    """The tuples of `width` numbers that some ASP shows, beside the grammar's meaning. The third is the image."""
+    meaning = grammar.dsl or "".join(meaning_files(grammar).values())
+    program = "\n".join((meaning, grammar.asp, *context_facts(grammar), *questions, ""))
+    batches = _batches(scenes, related=grammar.has_formulas)
+    return np.concatenate([_cells(program + facts, grammar, first, width) for first, facts in batches])
+
+
+def _batches(scenes: Sequence[Scene], related: bool) -> Iterator[tuple[int, str]]:
     """The position of each batch's first scene, and its facts. Each numbers its images from 0."""
     lines: list[str] = []
     first = size = 0
     for number, scene in enumerate(scenes):
         lines += (f"image({number - first}).", *scene_facts(number - first, scene))
-        size += ground_size(scene)
+        size += ground_size(scene) + related * len(scene.objects) ** 2
         if size > BATCH:
             yield first, "\n".join(lines)
             lines, first, size = [], number + 1, 0
@@ -103,7 +108,7 @@ def _questions(requests: Sequence[Request], grammar: Grammar) -> Iterator[str]:
         yield from (f"_at({number},{spelled(value)},{index})." for index, value in enumerate(domain))
 
 
-def _cells(program: str, grammar: Grammar, first_image: int) -> Array:
+def _cells(program: str, grammar: Grammar, first_image: int, width: int) -> Array:
     control = grounded(program, grammar.name, "--models=2")
     with control.solve(yield_=True) as models:
         # One string for all the atoms is several times quicker than reading each through the bindings.
@@ -111,7 +116,7 @@ def _cells(program: str, grammar: Grammar, first_image: int) -> Array:
     if len(shown) != 1:
         raise LanguageError(f"{grammar.name}: its ASP must have exactly one answer set: no choices or constraints.")
     numbers = shown[0].translate(str.maketrans("(),", "   ")).strip()
-    cells = np.fromstring(numbers, np.int64, sep=" ").reshape(-1, 4)
+    cells = np.fromstring(numbers, np.int64, sep=" ").reshape(-1, width)
     cells[:, 2] += first_image
     return cells
 

@@ -1,13 +1,13 @@
 """What programs mean on a set of images. The search, `check` and `predict` all ask here."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from vlp_asp.language.grammar import Grammar
-from vlp_asp.language.program import SCENE, Call, Program, depth, parts
+from vlp_asp.language.program import BOOL, SCENE, Call, Program, depth, parts
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.grounded import ground_tables
 from vlp_asp.synthesis.table import Array, Domain, Request, Table, as_argument
@@ -23,6 +23,8 @@ class Meaning:
         self.examples = examples
         self.ask = ask
         self.known: dict[Request, Table] = {}
+        self.met: dict[Hashable, Array] = {}
+        """Which objects meet the conditions of formulas, kept for further searches on these images."""
 
     @cached_property
     def labels(self) -> Array:
@@ -43,11 +45,17 @@ class Meaning:
         return [self.known[request] for request in requests]
 
     def evaluate(self, programs: Iterable[Program]) -> dict[Program, Array]:
-        """The result on each image of these programs, and of each call in them that is not a scene."""
+        """The result on each image of these programs, and of each call in them but scenes and conditions."""
         primitives = self.grammar.primitives
         calls = [part for program in programs for part in parts(program) if isinstance(part, Call)]
         calls = [call for call in dict.fromkeys(calls) if primitives[call.name].result != SCENE]
         results: dict[Program, Array] = {}
+        if formulas := [call for call in calls if primitives[call.name].is_formula]:
+            from vlp_asp.synthesis.formulas.rules import answers
+
+            calls = [call for call in calls if call not in formulas]
+            formulas = [call for call in formulas if primitives[call.name].result == BOOL]
+            results.update(zip(formulas, answers(formulas, self.grammar, self.examples), strict=True))
         everywhere = np.zeros(len(self.examples), np.int32)
 
         def argument(program: Program, type_: str) -> tuple[Domain, Array]:

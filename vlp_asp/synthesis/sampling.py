@@ -5,6 +5,7 @@ from math import prod
 import numpy as np
 
 from vlp_asp.language.prior import Prior
+from vlp_asp.language.program import CONFIDENCE
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.grounded import BATCH, ground_size
 from vlp_asp.synthesis.meaning import Meaning
@@ -19,16 +20,27 @@ SECONDS_A_CELL = 1e-8
 
 _PROBE = BATCH // 10
 
+_RELATING_SHARE = 0.25
+_SECONDS_A_PAIR, _SECONDS_A_TRIPLE = 4e-5, 1e-6
+"""For grounding all conditions of formulas on an ordered pair of objects, and on a triple."""
+
 
 def readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
     """All the images, or as many of each class as fit in memory and a share of the limit, judging by a few."""
     examples = meaning.examples
     sizes = np.array([ground_size(example.scene) for example in examples])
-    if sizes.sum() <= 4 * _PROBE:
+    objects = np.array([len(e.scene.objects) if e.scene else 0 for e in examples] if prior.quantifiers else [0])
+    relating = (objects**2 * _SECONDS_A_PAIR + objects**3 * _SECONDS_A_TRIPLE) * (
+        1 + 2 * bool(prior.constants(CONFIDENCE))
+    )
+    allowed = _RELATING_SHARE * clock.limit + 0.2
+    if sizes.sum() <= 4 * _PROBE and relating.sum() <= allowed:
         return np.arange(len(examples))
     labels = meaning.labels
     share = np.where(labels, (np.cumsum(labels) - 1) / labels.sum(), (np.cumsum(~labels) - 1) / (~labels).sum())
     order = np.argsort(share, kind="stable")
+    if relating.sum() > allowed:
+        return np.sort(order[: max(2, int(np.searchsorted(np.cumsum(relating[order]), allowed)))])
     total = np.cumsum(sizes[order])
     requests = [request for request in direct_requests(prior) if request.primitive.kind in ("builtin", "asp")]
     # A table has a column for each image, and a row for each call that is true of some image.

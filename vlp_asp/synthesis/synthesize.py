@@ -1,7 +1,7 @@
 """From labelled scenes and a prior to the best rule."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,6 +14,7 @@ from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning import Meaning
 from vlp_asp.synthesis.objective import Objective
 from vlp_asp.synthesis.problem import Problem
+from vlp_asp.synthesis.records import UNBOUNDED
 from vlp_asp.synthesis.restriction import NO_RULE, Restriction
 from vlp_asp.synthesis.sampling import SECONDS_A_CELL, readable_in_time
 from vlp_asp.synthesis.search import Search
@@ -38,6 +39,8 @@ class Synthesis:
     images: Array
     """The positions of the images that the search saw: all, unless it was cut down."""
     tabulation: Tabulation
+    tests: Terms
+    """Those of the tabulation, and the formulas that were grown."""
     search: Search
     cut: str | None
     """Why the search did not cover the whole problem."""
@@ -61,7 +64,7 @@ class Synthesis:
         stakes = np.zeros(len(labels), np.int64)
         stakes[kept] = objective.stakes(labels[kept])
         solver = Solver(self.prior.grammar, self.restriction, clock)
-        return _search(self.tabulation, tests or self.tabulation.tests, stakes, objective, solver, 1)
+        return _search(self.tabulation, tests or self.tests, stakes, objective, solver, 1)
 
     def fits_in(self, clock: Clock) -> bool:
         return self.search.problem.values.size * SECONDS_A_CELL < clock.left
@@ -98,19 +101,37 @@ def synthesize(
     with limited_threads(threads):
         tabulation = Tabulation(prior, seen, clock, restriction.names if restriction else ())
         solver = Solver(prior.grammar, restriction, clock)
-        search = _search(tabulation, tabulation.tests, stakes[images], objective, solver, threads)
+        start = partial(_search, tabulation, stakes=stakes[images], objective=objective, solver=solver, threads=threads)
+        tests = tabulation.tests
+        if prior.quantifiers:
+            from vlp_asp.synthesis.formulas.schedule import search_formulas
+
+            search, tests, complete = search_formulas(tabulation, stakes[images], objective.error_unit, start, clock)
+            cut = cut or (None if complete else "the time limit allows only the more promising formulas")
+        elif search := start(tests):
+            search.run()
         if search is None:
             raise SearchError(NO_RULE)
         if not tabulation.complete:
             cut = cut or "time or memory allows only the more probable tests"
-        search.run()
     if search.records.best is None:
         if solver.interrupted:
             raise KeyboardInterrupt
         raise SearchError("No rule that meets the constraints was found within the time limit. Raise --time-limit.")
     rule = search.problem.program(search.records.best.tree)
     given = prior, meaning, objective, stakes, restriction
-    return Synthesis(rule, *given, images, tabulation, search, cut, clock.elapsed)
+    return Synthesis(rule, *given, images, tabulation, tests, search, cut, clock.elapsed)
+
+
+def quick_tests(tabulation: Tabulation, labels: Array, stakes: Array, clock: Clock) -> Terms:
+    """For the analysis: the tabulated tests, and the formulas that a short look at these labels finds."""
+    if not tabulation.prior.quantifiers:
+        return tabulation.tests
+    from vlp_asp.synthesis.formulas.formulas import Formulas
+
+    formulas = Formulas(tabulation, labels, stakes, 1)
+    formulas.grow(UNBOUNDED, 0, clock)
+    return formulas.tests
 
 
 def limited_threads(threads: int) -> "AbstractContextManager[object]":

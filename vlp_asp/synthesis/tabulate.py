@@ -1,7 +1,7 @@
 """Every test of a grammar: its cost at each level, and its value on each image."""
 
 from bisect import bisect_right
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import accumulate, product
@@ -76,6 +76,26 @@ class Terms:
         return replace(self, costs=costs).select(np.flatnonzero(costs.min(axis=1) < NEVER))
 
 
+def joined_terms(groups: Sequence[Terms], type_: str, *, computed: bool = True) -> Terms:
+    """Terms that are not `computed` have no results."""
+    starts = list(accumulate((len(group.row) for group in groups), initial=0))
+
+    def program(index: int) -> Program:
+        group = bisect_right(starts, index) - 1
+        return groups[group].program(index - starts[group])
+
+    @cache
+    def naming(name: str) -> Array:
+        return np.concatenate([group.naming(name) for group in groups])
+
+    costs = np.concatenate([group.costs for group in groups])
+    if not computed:
+        return Terms(costs, np.arange(len(costs)), np.empty(0), program, naming)
+    seen: dict[bytes, int] = {}
+    row = np.concatenate([distinct(group.values, seen)[group.row] for group in groups])
+    return Terms(costs, row, _stacked(seen, type_) if seen else groups[0].values, program, naming)
+
+
 @dataclass(frozen=True)
 class Operator:
     primitive: Primitive
@@ -103,7 +123,9 @@ def direct_requests(prior: Prior) -> list[Request]:
         calls = (Call(maker.name, given) for maker in makers for given in product(*map(domain, maker.arguments)))
         return (*prior.constants(type_), *calls)
 
-    direct = [p for p in prior.primitives if p.result != SCENE and computed.isdisjoint(p.arguments)]
+    direct = [
+        p for p in prior.primitives if p.result != SCENE and not p.is_formula and computed.isdisjoint(p.arguments)
+    ]
     return [_checked(Request(primitive, tuple(map(domain, primitive.arguments)))) for primitive in direct]
 
 
@@ -133,47 +155,40 @@ class Tabulation:
         requests = [Request(primitive, (BOOLEANS,) * len(primitive.arguments)) for primitive in operators]
         tables = meaning.tables(requests + direct_requests(prior), clock)
         self.operators = [
-            Operator(primitive, self._costs(BOOL, primitive.name), table.rows[table.row_of, 0])
+            Operator(primitive, self.costs(BOOL, primitive.name), table.rows[table.row_of, 0])
             for primitive, table in zip(operators, tables, strict=False)
         ]
-        self.tests = self._terms(BOOL, 0)
+        self.tests = self.terms(BOOL)
+        """All but the formulas."""
 
-    def _costs(self, type_: str, label: Constant | str) -> Array:
+    def terms(self, type_: str) -> Terms:
+        return self._terms(type_, 0)
+
+    def costs(self, type_: str, label: Constant | str) -> Array:
+        """Of a production, at each level."""
         found = (self.prior.productions.get((type_, level), {}).get(label) for level in range(self.grammar.depth))
         return np.array([NEVER if log_prob is None else cost(log_prob) for log_prob in found], np.int32)
 
     def _build(self, type_: str, level: int) -> Terms:
         """The terms that fit at this level or a deeper one."""
         labels = {label for deeper in range(level, self.grammar.depth) for label in self._labels(type_, deeper)}
-        primitives = [p for p in self.prior.primitives if p.name in labels and not p.is_operator]
+        primitives = [p for p in self.prior.primitives if p.name in labels and not p.is_operator and not p.is_formula]
         constants = self.prior.constants(type_)
         groups = [self._constants(type_, constants)] if constants else []
         if type_ in self.computed:
             self.meaning.tables([self._request(primitive, level) for primitive in primitives], self.clock)
         groups += [self._calls(primitive, level) for primitive in primitives]
-        starts = list(accumulate((len(group.row) for group in groups), initial=0))
-
-        def program(index: int) -> Program:
-            group = bisect_right(starts, index) - 1
-            return groups[group].program(index - starts[group])
-
-        @cache
-        def naming(name: str) -> Array:
-            return np.concatenate([group.naming(name) for group in groups])
-
-        costs = np.concatenate([group.costs for group in groups])
-        if type_ not in self.computed:
-            return Terms(costs, np.arange(len(costs)), np.empty(0), program, naming)
-        seen: dict[bytes, int] = {}
-        row = np.concatenate([distinct(group.values, seen)[group.row] for group in groups])
-        terms = Terms(costs, row, _stacked(seen, type_), program, naming)
-        return terms if type_ == BOOL else terms.cheapest(self.watched)
+        if not groups:  # the grammar's only tests are formulas
+            costs, values = np.zeros((0, self.grammar.depth), np.int32), np.zeros((0, -(-self.images // 8)), np.uint8)
+            return Terms(costs, np.arange(0), values, list[Program]().__getitem__, lambda _: np.zeros(0, bool))
+        terms = joined_terms(groups, type_, computed=type_ in self.computed)
+        return terms.cheapest(self.watched) if type_ in self.computed - {BOOL} else terms
 
     def _labels(self, type_: str, level: int) -> list[Constant | str]:
         return list(self.prior.productions.get((type_, level), ()))
 
     def _constants(self, type_: str, constants: list[Constant]) -> Terms:
-        costs = np.array([self._costs(type_, constant) for constant in constants])
+        costs = np.array([self.costs(type_, constant) for constant in constants])
         results = [as_result(constant, self.grammar) for constant in constants if type_ in self.computed]
         values = np.repeat(np.array(results, np.int32)[:, None], self.images, axis=1)
 
@@ -208,7 +223,7 @@ class Tabulation:
     def _calls(self, primitive: Primitive, level: int) -> Terms:
         arguments = self._arguments(primitive, level)
         shape = tuple(len(terms.row) for terms, _, _ in arguments)
-        costs = self._costs(primitive.result, primitive.name)
+        costs = self.costs(primitive.result, primitive.name)
         for terms, _, _ in arguments:
             below = np.full_like(terms.costs, NEVER)
             below[:, :-1] = terms.costs[:, 1:]

@@ -1,0 +1,1 @@
+"""Tests with variables. They are too many to list, so they are grown condition by condition, within a bound."""
