@@ -43,7 +43,7 @@ class Viewer:
         self._settings = settings
         self._model = CachedModel(settings)
         self._prober = Prober(self._model, prompts, calibrations, opinion)
-        self._listing = Listing(self._model, prompts)
+        self._listing = Listing(self._model, prompts, boxes=bool(finders))
 
     def discover(self, support: Sequence[Example], counts: SymbolCounts) -> Vocabulary:
         pictures, labels = self._sample(support)

@@ -7,12 +7,18 @@ from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from vlp_asp.errors import PerceptionError
-from vlp_asp.scenes import Row
+from vlp_asp.scenes import UNNAMED, Box, Row
 
 Item = TypeVar("Item")
 
 LONGEST_WORD = 40
 DEEPEST = 8
+
+BOX_SCALE = 1000
+"""The coordinate of the image's right and bottom edges, as the prompt states it."""
+
+BOX_FIELDS = {"bbox_2d": (0, 1, 2, 3), "bbox": (0, 1, 2, 3), "box": (0, 1, 2, 3), "box_2d": (1, 0, 3, 2)}
+"""Where left, top, right and bottom stand under each name. Models that write box_2d put the row first."""
 
 _TOKEN = re.compile(r"""[][{}:,]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|["']|[^][{}:,"'\s][^][{}:,"\n]*""", re.DOTALL)
 
@@ -38,8 +44,11 @@ def read_words(reply: str) -> Reading[str]:
     return Reading(list(dict.fromkeys(words)), repaired or words != entries)
 
 
-def read_rows(reply: str, heads: Collection[str], tags: Collection[str]) -> Reading[Row]:
-    """An entry may be an object with a name, the paper's list of a head and its tags, or a bare word."""
+def read_rows(reply: str, heads: Collection[str], tags: Collection[str], boxes: bool = False) -> Reading[Row]:
+    """An entry may be an object with a name, the paper's list of a head and its tags, or a bare word.
+
+    With `boxes` each entry must have one, and an object of an unknown name is kept, since it still takes up a place.
+    """
     entries, repaired = _entries(reply)
     rows = []
     known_heads, known_tags = _spellings(heads), _spellings(tags)
@@ -48,17 +57,33 @@ def read_rows(reply: str, heads: Collection[str], tags: Collection[str]) -> Read
         if not _normal(head):
             raise Unreadable("an entry of its list has no name", reply)
         own = tuple(dict.fromkeys(known_tags[tag] for tag in map(_normal, rest) if tag in known_tags))
-        if _normal(head) in known_heads:
+        if boxes:
+            rows.append(Row(known_heads.get(_normal(head), UNNAMED), own, box=_box(entry, reply)))
+        elif _normal(head) in known_heads:
             rows.append(Row(known_heads[_normal(head)], own))
         repaired |= head not in heads or not set(rest) <= set(tags)
-    return Reading(rows, repaired)
+    return Reading(list(dict.fromkeys(rows)) if boxes else rows, repaired)
+
+
+def _box(entry: Any, reply: str) -> Box:
+    field = next((name for name in BOX_FIELDS if isinstance(entry, dict) and name in entry), None)
+    numbers = entry[field] if field else None
+    if not (field and isinstance(numbers, list) and [type(number) in (int, float) for number in numbers] == [True] * 4):
+        raise Unreadable("an entry of its list has no box of four numbers", reply)
+    scale = 1 if max(numbers) <= 1 else BOX_SCALE
+    if not all(-0.02 * scale <= number <= 1.02 * scale for number in numbers):
+        raise Unreadable(f"a box is not on the scale from 0 to {BOX_SCALE}", reply)
+    left, top, right, bottom = (min(1.0, max(0.0, numbers[place] / scale)) for place in BOX_FIELDS[field])
+    if left >= right or top >= bottom:
+        raise Unreadable("a box is empty, or its corners are in the wrong order", reply)
+    return left, top, right, bottom
 
 
 def _entries(reply: str) -> Reading[Any]:
     """The entries of the reply's list, which may be the first list in a JSON object."""
     with suppress(ValueError, RecursionError):
         value = json.loads(reply)
-        if isinstance(value, dict) and "name" in value:
+        if isinstance(value, dict) and not value.keys().isdisjoint(["name", *BOX_FIELDS]):
             return Reading([value], True)
         lists = [item for item in (value.values() if isinstance(value, dict) else [value]) if isinstance(item, list)]
         if lists:
@@ -98,7 +123,7 @@ def _unquoted(token: str) -> Any:
 def _flatten(entry: Any, depth: int = 0) -> list[str]:
     """The entry's words, its name first."""
     if isinstance(entry, dict):
-        entry = [entry[field] for field in sorted(entry, key=lambda field: field != "name")]
+        entry = [entry[field] for field in sorted(entry, key=lambda field: field not in ("name", "label"))]
     if isinstance(entry, list) and depth < DEEPEST:
         return [word for item in entry for word in _flatten(item, depth + 1)]
     return [entry] if isinstance(entry, str) else []

@@ -8,26 +8,31 @@ from typing import Any
 
 from vlp_asp.errors import PerceptionError
 from vlp_asp.perception.interface import Needs
-from vlp_asp.perception.listing.replies import LONGEST_WORD, Item, Reading, Unreadable, read_rows, read_words
+from vlp_asp.perception.listing.replies import BOX_SCALE, LONGEST_WORD, Item, Reading, Unreadable, read_rows, read_words
 from vlp_asp.perception.models.cached import CachedModel
 from vlp_asp.perception.models.interface import Request, TooManyImages
 from vlp_asp.perception.models.meter import OUTCOMES, note_reading
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.prompting import Prompts
-from vlp_asp.scenes import Row, Scene, SymbolCounts, Vocabulary
+from vlp_asp.scenes import COLOURS, UNNAMED, Row, Scene, SymbolCounts, Vocabulary
 
 MOST_ROWS = 16
 MOST_TAGS = 6
 ROW_TOKENS = 512
 TOKENS_A_WORD = 12
+MOST_BOXES = 32
+BOX_TOKENS = 2048
+
+PLAIN_COLOURS = COLOURS[: COLOURS.index("brown") + 1]
+"""Without the finer shades, which would split one colour in two."""
 
 MORE_WORDS = SymbolCounts(5, 3, 2)
 """What one round of `extend` asks for."""
 
 
 class Listing:
-    def __init__(self, model: CachedModel, prompts: Prompts) -> None:
-        self.model, self.prompts = model, prompts
+    def __init__(self, model: CachedModel, prompts: Prompts, boxes: bool = False) -> None:
+        self.model, self.prompts, self.boxes = model, prompts, boxes
         self._outcomes: defaultdict[str, Counter[str]] = defaultdict(Counter)
         self._one_image_a_prompt = False
 
@@ -48,7 +53,9 @@ class Listing:
         objects, properties, actions = vocabulary
         listed = objects if needs.words.objects or needs.words.properties else ()
         rows = (
-            self._rows(pictures, vocabulary, "objects", listed, "properties", properties),
+            self._boxes(pictures, vocabulary)
+            if self.boxes
+            else self._rows(pictures, vocabulary, "objects", listed, "properties", properties),
             self._rows(pictures, vocabulary, "actions", actions if needs.words.actions else (), "objects", objects),
         )
         return [Scene(*lists) for lists in zip(*rows, strict=True)]
@@ -56,8 +63,7 @@ class Listing:
     def parse_rates(self) -> dict[str, dict[str, float]]:
         """By prompt: the replies read at once, after repair, only when asked again, and not at all."""
         return {
-            name: {outcome: counts[outcome] for outcome in OUTCOMES}
-            | {"rate": 1 - counts["failed"] / counts.total()}
+            name: {outcome: counts[outcome] for outcome in OUTCOMES} | {"rate": 1 - counts["failed"] / counts.total()}
             for name, counts in self._outcomes.items()
         }
 
@@ -112,6 +118,19 @@ class Listing:
         schema = _listed(kind, _object(fields), MOST_ROWS)
         requests = [Request((picture,), prompt, ROW_TOKENS, schema) for picture in pictures]
         return list(map(tuple, self._read(f"list_{kind}", requests, partial(read_rows, heads=heads, tags=tags))))
+
+    def _boxes(self, pictures: Sequence[Picture], vocabulary: Vocabulary) -> list[tuple[Row, ...]]:
+        """Every object is listed with a colour, whatever the vocabulary, so that all can be counted and compared."""
+        heads = list(dict.fromkeys([*vocabulary.objects, UNNAMED]))
+        spelling = "grey" if "gray" in vocabulary.properties else "gray"
+        tags = list(dict.fromkeys([*vocabulary.properties, *(word for word in PLAIN_COLOURS if word != spelling)]))
+        box = _array({"type": "integer", "minimum": 0, "maximum": BOX_SCALE}, 4) | {"minItems": 4}
+        fields = {"name": _one_of(heads), "properties": _array(_one_of(tags), MOST_TAGS), "bbox_2d": box}
+        prompt = self.prompts.fill("list_boxes", objects=_json(heads), properties=_json(tags), other=UNNAMED)
+        schema = _listed("objects", _object(fields), MOST_BOXES)
+        requests = [Request((picture,), prompt, BOX_TOKENS, schema) for picture in pictures]
+        read = partial(read_rows, heads=heads, tags=tags, boxes=True)
+        return list(map(tuple, self._read("list_boxes", requests, read)))
 
     def _read(self, name: str, requests: Sequence[Request], read: Callable[[str], Reading[Item]]) -> list[list[Item]]:
         """Repair what can be repaired, ask again once, and otherwise report the failure."""

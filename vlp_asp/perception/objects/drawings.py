@@ -7,7 +7,8 @@ import numpy as np
 from scipy import ndimage
 
 from vlp_asp.perception.objects.colours import commonest_colour
-from vlp_asp.perception.objects.found import FILLED, OUTLINED, Found, rounded
+from vlp_asp.perception.objects.cuts import at_necks, between_notches
+from vlp_asp.perception.objects.found import FILLED, MOST_OBJECTS, OUTLINED, Found, rounded
 from vlp_asp.perception.objects.regions import AROUND, LEAST_PIXELS, Regions
 from vlp_asp.perception.objects.shapes import Shape, hidden_shape, whole_shape
 from vlp_asp.perception.ranking import Array
@@ -16,10 +17,18 @@ from vlp_asp.scenes import CERTAIN
 MARGIN = 40
 """The pixels around a region in which its hidden part may lie, beyond half its own size."""
 
+MOST_PIECES = 30
+
+SCRAP = 0.08
+"""An irregular region with less than this share of its neighbour's area is a leftover, not an object."""
+
+FACES = (("parallelogram",), ("diamond",))
+"""What the sides of a solid look like."""
+
 
 class Figure(NamedTuple):
-    shape: Shape | None
-    paint: Array
+    names: tuple[str, ...]
+    colour: str
     area: int
     corners: Array
     outlined: bool
@@ -28,16 +37,17 @@ class Figure(NamedTuple):
 def drawn_objects(regions: Regions) -> list[Found]:
     labels = regions.labels
     clusters, _ = ndimage.label(labels > 0, AROUND)
+    windows = ndimage.find_objects(labels)
     members: dict[int, list[Figure]] = {}
-    for number, window in enumerate(ndimage.find_objects(labels), 1):
+    for index in (-np.bincount(labels.ravel())[1:]).argsort(kind="stable")[:MOST_OBJECTS]:
+        number, window = index + 1, windows[index]
         cluster = clusters[window][labels[window] == number][0]
         members.setdefault(cluster, []).extend(_figures(regions, number, window))
-    height, width = labels.shape
     return [
         Found(
-            rounded(figure.corners / [width, height, width, height]),
-            figure.shape.names if figure.shape else (),
-            {commonest_colour(figure.paint)[0]: CERTAIN, OUTLINED if figure.outlined else FILLED: CERTAIN},
+            rounded(figure.corners / np.tile(labels.shape[::-1], 2)),
+            figure.names,
+            {figure.colour: CERTAIN, OUTLINED if figure.outlined else FILLED: CERTAIN},
         )
         for figures in members.values()
         for figure in _joined(figures)
@@ -45,13 +55,34 @@ def drawn_objects(regions: Regions) -> list[Found]:
 
 
 def _joined(figures: list[Figure]) -> list[Figure]:
-    """Touching regions are the parts of one picture, such as an icon, if much of them has no regular shape."""
-    irregular = [figure for figure in figures if not figure.shape]
-    if len(irregular) < 2 or sum(figure.area for figure in irregular) < sum(figure.area for figure in figures) / 2:
-        return figures
+    """Touching regions are one icon or one solid if most of them is irregular: in several parts, or in one hue."""
+    irregular = [figure.area for figure in figures if not figure.names or figure.names in FACES]
+    shaded = len({figure.colour for figure in figures}) == 1
+    mostly = sum(irregular) >= sum(figure.area for figure in figures) / 2
+    if len(figures) == 1 or not mostly or not (shaded or len(irregular) > 1):
+        return _unframed(figures)
     corners = np.array([figure.corners for figure in figures])
     whole = np.r_[corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)]
-    return [max(figures, key=lambda figure: figure.area)._replace(shape=None, corners=whole)]
+    return [max(figures, key=lambda figure: figure.area)._replace(names=(), corners=whole)]
+
+
+def _unframed(figures: list[Figure]) -> list[Figure]:
+    """Without scraps, and with a thick black outline counted to the figure inside it."""
+    largest = max(figure.area for figure in figures)
+    kept: list[Figure] = []
+    for figure in sorted(figures, key=lambda figure: figure.corners[0] - figure.corners[2]):
+        frame = next((place for place, outer in enumerate(kept) if _frames(outer, figure)), None)
+        if frame is not None:
+            kept[frame] = kept[frame]._replace(colour=figure.colour)
+        elif figure.names or figure.area > SCRAP * largest:
+            kept.append(figure)
+    return kept
+
+
+def _frames(outer: Figure, inner: Figure) -> bool:
+    margins = (inner.corners - outer.corners) * [1, 1, -1, -1] / (outer.corners[2:] - outer.corners[:2]).max()
+    snug = ((margins > 0) & (margins < 0.3)).all() and inner.area > outer.area / 3
+    return bool(snug and outer.names == inner.names and outer.colour == "black" and not outer.outlined)
 
 
 def _figures(regions: Regions, number: int, window: tuple[slice, slice]) -> Iterator[Figure]:
@@ -59,16 +90,25 @@ def _figures(regions: Regions, number: int, window: tuple[slice, slice]) -> Iter
     rows, columns = (slice(max(0, side.start - reach), side.stop + reach) for side in window)
     labels = regions.labels[rows, columns]
     own = labels == number
-    silhouette = ndimage.binary_fill_holes(own)
+    silhouette = _silhouette(own)
+    colour, _ = commonest_colour(regions.paints[number - 1])
     outlined = _is_outline(own, silhouette, labels)
     cover = (labels > 0) & ~silhouette
     cover[[0, -1]] = cover[:, [0, -1]] = True  # A shape may run off the image.
     for mask, shape in _shapes(silhouette, own, cover):
         ys, xs = mask.nonzero()
         seen = np.array([xs.min(), ys.min(), xs.max() + 1, ys.max() + 1])
-        corners = shape.corners if shape and shape.corners is not None else seen
-        offset = [columns.start, rows.start] * 2
-        yield Figure(shape, regions.paints[number - 1], int((mask & own).sum()), corners + offset, outlined)
+        corners = np.add(
+            shape.corners if shape and shape.corners is not None else seen, [columns.start, rows.start] * 2
+        )
+        yield Figure(shape.names if shape else (), colour, int((mask & own).sum()), corners, outlined)
+
+
+def _silhouette(own: Array) -> Array:
+    """All that the region encloses, even if it is a thin outline with a break in it."""
+    filled: Array = ndimage.binary_fill_holes(own)
+    mended: Array = ndimage.binary_erosion(ndimage.binary_fill_holes(ndimage.binary_dilation(own, AROUND)), AROUND)
+    return mended | own if mended.sum() > 2 * filled.sum() else filled
 
 
 def _is_outline(own: Array, silhouette: Array, labels: Array) -> bool:
@@ -81,10 +121,14 @@ def _shapes(silhouette: Array, own: Array, cover: Array) -> list[tuple[Array, Sh
     if shape := _shape(silhouette, cover):
         return [(silhouette, shape)]
     for body in [silhouette] + [own] * bool((own != silhouette).any()):  # Shapes that touch in a ring enclose a gap.
-        pieces = _pieces(body)
-        shapes = [_shape(piece, cover | (body & ~piece)) for piece in pieces] if len(pieces) > 1 else []
-        if sum(piece.sum() for piece, shape in zip(pieces, shapes, strict=False) if shape) > 0.6 * body.sum():
-            return list(zip(pieces, shapes, strict=True))
+        if 1 < len(pieces := at_necks(body)) <= MOST_PIECES:
+            shapes = [(piece, _shape(piece, cover | (body & ~piece))) for piece in pieces]
+            if sum(piece.sum() for piece, shape in shapes if shape) > 0.85 * body.sum():
+                return shapes
+    for pieces in between_notches(silhouette):
+        shapes = [(piece, hidden_shape(piece, cover | (silhouette & ~piece))) for piece in pieces]
+        if all(shape for _, shape in shapes):
+            return shapes
     return [(silhouette, None)]
 
 
@@ -95,14 +139,3 @@ def _shape(mask: Array, cover: Array) -> Shape | None:
     whole = whole_shape(mask)
     covered = (ndimage.binary_dilation(mask, iterations=2) & cover).sum() > np.sqrt(mask.sum())
     return (hidden_shape(mask, cover) if covered or not whole else None) or whole
-
-
-def _pieces(mask: Array) -> list[Array]:
-    """The mask, cut at its necks."""
-    from skimage.morphology import h_maxima
-    from skimage.segmentation import watershed
-
-    depth = ndimage.distance_transform_edt(mask)
-    peaks, count = ndimage.label(h_maxima(depth, max(1.5, 0.1 * depth.max())), AROUND)
-    basins = watershed(-depth, peaks, mask=mask, connectivity=2)
-    return [piece for number in range(1, count + 1) if (piece := basins == number).any()]

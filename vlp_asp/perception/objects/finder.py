@@ -7,18 +7,15 @@ from typing import Any, Literal
 import numpy as np
 
 from vlp_asp.cache import Cache, key
-from vlp_asp.perception.objects.found import Found, overlaps
+from vlp_asp.perception.objects.found import MOST_OBJECTS, Found, overlaps
 from vlp_asp.perception.objects.lexicon import KINDS
 from vlp_asp.perception.objects.naming import Namer
 from vlp_asp.perception.objects.networks import Detector, Outliner, Proposer
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.record import Finders
 
-FINDER_VERSION = 1
+FINDER_VERSION = 2
 """Raise it with any change to what is found: results are cached."""
-
-MOST_OBJECTS = 100
-"""In one scene. The surest are kept, and of those the largest."""
 
 Ground = Literal["flat", "plain", "busy"]
 

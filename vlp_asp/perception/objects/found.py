@@ -7,6 +7,9 @@ import numpy as np
 from vlp_asp.perception.ranking import Array
 from vlp_asp.scenes import CERTAIN, Box
 
+MOST_OBJECTS = 100
+"""In one scene. The surest are kept, and of those the largest."""
+
 FILLED, OUTLINED = "filled", "outlined"
 
 DIAMOND, TURNED_SQUARE = ("diamond", "square"), ("square", "diamond")
@@ -23,6 +26,8 @@ class Found(NamedTuple):
     """That there is such an object."""
     glints: float | None = None
     """For a solid, the log-odds that it is shiny, going by its highlights."""
+    others: str = ""
+    """Where other objects reach into its box: their mask over the whole image, as a PNG in Base64."""
 
     @classmethod
     def from_json(cls, stored: list[Any]) -> "Found":

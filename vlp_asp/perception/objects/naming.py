@@ -1,22 +1,24 @@
 """Naming an object by its looks: SigLIP compares its crop with words. All scores are log-odds up to a constant."""
 
+from base64 import b64decode
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from io import BytesIO
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from vlp_asp.cache import key
 from vlp_asp.perception.models.matcher import Matcher
-from vlp_asp.perception.objects.found import logistic, percent
+from vlp_asp.perception.objects.found import Found, logistic, percent
 from vlp_asp.perception.objects.lexicon import KINDS
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.ranking import Array
 from vlp_asp.scenes import UNNAMED, Box
 
 if TYPE_CHECKING:
-    from PIL.Image import Image
+    from PIL import Image
 
 SCALE = 112
 """From SigLIP's cosines to its log-odds."""
@@ -32,23 +34,32 @@ SYNONYM = 2.0
 
 FINISHES = ("a shiny metal object", "a matte rubber object")
 
+FADED = 0.8
+"""How far the objects that hide one are faded into the ground, lest it be named after them."""
+
 
 @dataclass(frozen=True)
 class Crop(Picture):
     box: Box = field(default=(0, 0, 1, 1), compare=False)
+    others: str = field(default="", compare=False)
 
     @classmethod
-    def of(cls, picture: Picture, box: Box) -> "Crop":
-        return cls(key(picture.digest, box, SURROUNDINGS), picture.example, picture.decoded, box)
+    def of(cls, picture: Picture, found: Found) -> "Crop":
+        digest = key(picture.digest, found.box, SURROUNDINGS, *([found.others, FADED] if found.others else []))
+        return cls(digest, picture.example, picture.decoded, found.box, found.others)
 
-    def pixels(self) -> "Image":
-        from PIL.Image import fromarray
+    def pixels(self) -> "Image.Image":
+        from PIL import Image
 
         image = super().pixels()
+        pixels = np.array(image)
+        if self.others:
+            hidden = np.asarray(Image.open(BytesIO(b64decode(self.others))).resize(image.size))
+            pixels[hidden] = (1 - FADED) * pixels[hidden] + FADED * np.median(pixels[::8, ::8], axis=(0, 1))
         corners = np.reshape(self.box, (2, 2)) * image.size
         reach = max(2, SURROUNDINGS * np.ptp(corners, axis=0).max() / 2)
         x, y = (np.arange(round(middle - reach), round(middle + reach)) for middle in corners.mean(axis=0))
-        return fromarray(np.asarray(image).take(y, axis=0, mode="clip").take(x, axis=1, mode="clip"))
+        return Image.fromarray(pixels.take(y, axis=0, mode="clip").take(x, axis=1, mode="clip"))
 
 
 class Namer(Matcher):

@@ -10,7 +10,7 @@ from vlp_asp.perception.objects.found import Found, distinct, percent, recalibra
 from vlp_asp.perception.objects.networks import Detector, Proposer
 from vlp_asp.perception.ranking import Array
 
-DETECTED = (0.9, 0.8)
+DETECTED = (0.85, 1.0)
 SOUGHT = (0.12, 2.0)
 """For each model, the score at which an object is as likely there as not, and the slope of the log-odds."""
 
@@ -21,7 +21,7 @@ def detected_objects(image: Image, detector: Detector) -> list[Found]:
     boxes, scores, names = detector.detect(image)
     found = [
         _found(image, boxes[index], names[index], recalibrated(scores[index], *DETECTED))
-        for index in distinct(boxes, scores, 0.3, 0.8)
+        for index in distinct(boxes, scores, 0.3, 0.7)
     ]
     return [one for one in found if one.confidence >= LEAST_CONFIDENCE]
 

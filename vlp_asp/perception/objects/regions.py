@@ -13,6 +13,9 @@ SAME, ALIKE = 10, 28
 MOST_PAINTS = 24
 LEAST_PIXELS = 16
 
+BLOCK = 16 * 16
+"""The pixels that a JPEG colours together. A faint region that is smaller may be made by it."""
+
 THIN = 0.06
 """A region is a stroke if the largest disc in it has a radius of less than this share of its extent."""
 
@@ -43,20 +46,21 @@ def flat_regions(pixels: Array) -> Regions | None:
     contrast = difference(pixels, ground)
     if (rim(contrast) <= SAME / 2).mean() < 0.6:
         return None
-    # An edge runs where the contrast is half of that nearby, which also leaves out a JPEG's ripples.
-    painted = (contrast > ALIKE / 2) & (contrast > ndimage.maximum_filter(contrast, 7) / 2)
-    inner = ndimage.minimum_filter(contrast > ALIKE / 2, 5)
+    # An edge runs where the contrast is about half of that nearby, which also leaves out a JPEG's ripples.
+    painted = (contrast > ALIKE / 2) & (contrast > ndimage.maximum_filter(contrast, 7) * 0.4)
     step = np.maximum(*(difference(np.roll(pixels, 2, axis), np.roll(pixels, -2, axis)) for axis in (0, 1)))
-    samples = pixels[inner & painted & (step < 2 * ALIKE)]
-    paints, flatness = _palette(samples[:: 1 + len(samples) // 20_000])
-    if flatness < 0.75 and len(samples) > pixels.size / 1500:
+    calm = painted & (step < 2 * ALIKE)
+    deep = pixels[ndimage.minimum_filter(calm, 7)]  # Compression spoils the colours near an edge.
+    if len(deep) > calm.size / 500 and _palette(deep)[1] < 0.75:
         return None
+    paints, _ = _palette(pixels[calm & ndimage.minimum_filter(painted, 3)])
     return _separate(pixels, painted, paints, contrast)
 
 
 def _palette(samples: Array) -> tuple[list[Array], float]:
     """The commonest colours that are unlike each other, and the share of the samples that have one of them."""
     paints: list[Array] = []
+    samples = samples[:: 1 + len(samples) // 20_000]
     total, matched = len(samples), 0
     while len(samples) and len(paints) < MOST_PAINTS:
         cells = (samples // 8).astype(int) @ [1024, 32, 1]
@@ -78,7 +82,8 @@ def _separate(pixels: Array, painted: Array, paints: list[Array], contrast: Arra
         parts, _ = ndimage.label((difference(pixels, paint) <= ALIKE) & (contrast > ALIKE / 2) & (labels == 0))
         for number, window in enumerate(ndimage.find_objects(parts), 1):
             part = parts[window] == number
-            if part.sum() >= LEAST_PIXELS and _radius(part) > max(2, THIN * max(part.shape)):
+            ripple = contrast[window][part].mean() < 2 * ALIKE and part.sum() < BLOCK
+            if part.sum() >= LEAST_PIXELS and not ripple and _radius(part) > max(2, THIN * max(part.shape)):
                 colours.append(paint)
                 labels[window][part] = len(colours)
     distance, nearest = ndimage.distance_transform_edt(labels == 0, return_indices=True)

@@ -57,7 +57,7 @@ FORMS = [
     _form("heptagon", 7, [1], 0.08),
     _form("octagon", 8, [1], 0.06),
     *(_form("star", n, [1, dip * np.exp(1j * np.pi / n)], 0.1) for n in (4, 5, 6, 8) for dip in (0.3, 0.4, 0.5, 0.6)),
-    *(_form("cross", 4, [1 - arm * 1j, 1 + arm * 1j, arm + arm * 1j], 0.1) for arm in (0.12, 0.2, 0.27, 0.34, 0.45)),
+    *(_form("cross", 4, [1 - arm * 1j, 1 + arm * 1j, arm + arm * 1j], 0.1) for arm in np.linspace(0.12, 0.47, 6)),
 ]
 
 
@@ -69,12 +69,12 @@ def whole_shape(mask: Array) -> Shape | None:
     stretch = float(np.sqrt(variances[1] / variances[0]))
     if stretch > SLENDER and len(rows) > 0.6 * 12 * np.sqrt(variances.prod()):
         return Shape(("line",))
-    edge = _edge(mask) - complex(columns.mean(), rows.mean())
+    edge = edge_of(mask) - complex(columns.mean(), rows.mean())
     even = axes @ np.diag([np.sqrt(stretch), 1 / np.sqrt(stretch)]) @ axes.T
     points = [1, 1j] @ even @ [edge.real, edge.imag]
     size = np.sqrt(len(rows) / np.pi)
     error, form, turn = min((_turned(form, points, size) for form in FORMS), key=lambda fit: fit[0])
-    if error > 0.45 + 0.02 * size:
+    if error > 0.45 + (0.035 if form.name in ("star", "cross") else 0.02) * size:  # Those vary more.
         return None
     diagonals = np.exp(1j * (turn + np.array([0, np.pi / 2])))
     return Shape(_names(form, stretch, [1, 1j] @ np.linalg.inv(even) @ [diagonals.real, diagonals.imag]))
@@ -84,7 +84,7 @@ def hidden_shape(mask: Array, cover: Array) -> Shape | None:
     """The regular figure that has the silhouette's free edge, and whose remainder lies under the cover."""
     from scipy.optimize import least_squares
 
-    edge = _edge(mask)
+    edge = edge_of(mask)
     free = edge[~_at(ndimage.binary_dilation(cover, iterations=2), edge)]
     if not 0.3 * len(edge) < len(free) < len(edge):
         return None
@@ -126,7 +126,7 @@ def _names(form: Form, stretch: float, diagonals: Array) -> tuple[str, ...]:
     return ("diamond",) if abs(np.cos(np.angle(diagonals[0] / diagonals[1]))) < 0.15 else ("parallelogram",)
 
 
-def _edge(mask: Array) -> Array:
+def edge_of(mask: Array) -> Array:
     """Points along the outer edge, as x + iy."""
     contour = max(find_contours(np.pad(mask, 1), 0.5, fully_connected="high"), key=len) - 1
     smooth = ndimage.uniform_filter1d(contour[:-1], 3, axis=0, mode="wrap")

@@ -1,7 +1,10 @@
 """Shaded objects on a plain ground, as in a render: one model proposes boxes, and another outlines them."""
 
+from base64 import b64encode
+from io import BytesIO
+
 import numpy as np
-from PIL.Image import Image
+from PIL.Image import Image, fromarray
 from scipy import ndimage
 
 from vlp_asp.perception.objects.colours import lit_colour
@@ -43,8 +46,19 @@ def solid_objects(image: Image, proposer: Proposer, outliner: Outliner) -> list[
     image.thumbnail((OUTLINER_SIDE, OUTLINER_SIDE))
     pixels = np.asarray(image)
     masks, quality = outliner.outline(image, boxes[single])
+    masks &= _within(boxes[single], *pixels.shape[:2])
     good = (quality >= LEAST_QUALITY) & masks.any(axis=(1, 2))
-    return [_measured(pixels, mask, score) for mask, score in _apart(pixels, masks[good], scores[single][good])]
+    objects = _apart(pixels, masks[good], scores[single][good])
+    taken = np.any([mask for mask, _ in objects], axis=0)
+    return [_measured(pixels, mask, score, taken & ~mask) for mask, score in objects]
+
+
+def _within(boxes: Array, height: int, width: int) -> Array:
+    """The pixels of each box and its margin. An outline that runs further has taken in a neighbour."""
+    margins = 0.05 * (boxes[:, 2:] - boxes[:, :2])
+    left, top, right, bottom = np.c_[boxes[:, :2] - margins, boxes[:, 2:] + margins].T[..., None, None]
+    y, x = np.ogrid[:height, :width]
+    return ((left <= x / width) & (x / width <= right)) & ((top <= y / height) & (y / height <= bottom))  # type: ignore[no-any-return]
 
 
 def _apart(pixels: Array, masks: Array, scores: Array) -> list[tuple[Array, float]]:
@@ -58,7 +72,7 @@ def _apart(pixels: Array, masks: Array, scores: Array) -> list[tuple[Array, floa
     for index in areas.argsort(kind="stable"):
         mask, score = masks[index], scores[index]
         surer = scores > score * np.where(colours == colours[index], 1, 2)
-        is_part = (surer & (shared[index] > 0.8 * areas[index])).any()
+        is_part = (surer & (shared[index] > 0.9 * areas[index])).any()
         if not is_part and taken[mask].mean() < 0.5 and (body := _body(mask & ~taken)).any():
             taken |= body
             objects.append((body, float(score)))
@@ -73,7 +87,7 @@ def _body(mask: Array) -> Array:
     return (sizes > 0.2 * sizes.max())[parts]  # type: ignore[no-any-return]
 
 
-def _measured(pixels: Array, mask: Array, score: float) -> Found:
+def _measured(pixels: Array, mask: Array, score: float, others: Array) -> Found:
     (window,) = ndimage.find_objects(mask.astype(np.int8))
     core = ndimage.binary_erosion(mask[window], iterations=2)
     colour, share = lit_colour(pixels[window][core])
@@ -82,4 +96,8 @@ def _measured(pixels: Array, mask: Array, score: float) -> Found:
     glint = np.quantile(ndimage.white_tophat(brightness, 5)[core], 0.99) / np.median(brightness[core])
     glints = float(np.clip(4 * np.log((glint + 0.01) / GLINT), -4, 4))
     tags = {colour: percent(max(0.5, 1.25 * share))}
-    return Found(box_of(mask), (), tags, recalibrated(score, EVEN_SCORE, 3), round(glints, 2))
+    found = Found(box_of(mask), (), tags, recalibrated(score, EVEN_SCORE, 3), round(glints, 2))
+    if others[window].mean() < 0.1:
+        return found
+    fromarray(others).save(file := BytesIO(), "PNG")
+    return found._replace(others=b64encode(file.getvalue()).decode())

@@ -40,7 +40,7 @@ class Finding:
             for picture in track(pictures, "Finding objects")
         ]
         placed = [(picture, one) for picture, found in zip(pictures, seen, strict=True) for one in found]
-        crops = [Crop.of(picture, one.box) for picture, one in placed if not one.names]
+        crops = [Crop.of(picture, one) for picture, one in placed if not one.names]
         for crop in track(crops, "Naming objects"):
             self.finder.namer.embed(crop)
         kinds = _names([one for _, one in placed]) + (self.finder.namer.fewest_words(crops) if crops else [])
@@ -82,17 +82,17 @@ class Finding:
     def _head(self, picture: Picture, found: Found, kinds: Sequence[str], users: Sequence[str]) -> tuple[str, int]:
         known = [name for name in found.names if name in kinds][:1]
         if not found.names:
-            return self.finder.namer.choose(Crop.of(picture, found.box), kinds, users)
+            return self.finder.namer.choose(Crop.of(picture, found), kinds, users)
         if users and found.names[0] not in users:
             own = (known or found.names)[0]
-            word, sureness = self.finder.namer.choose(Crop.of(picture, found.box), [own, *users], users)
+            word, sureness = self.finder.namer.choose(Crop.of(picture, found), [own, *users], users)
             if word in users:
                 return word, max(sureness, 90)
         return (*known, UNNAMED)[0], CERTAIN
 
     def _tags(self, picture: Picture, found: Found, head: str, properties: Sequence[str]) -> dict[str, int]:
         """The colour is always given, so that colours can be compared. Other tags must be in the vocabulary."""
-        crop, measured = Crop.of(picture, found.box), dict(found.tags)
+        crop, measured = Crop.of(picture, found), dict(found.tags)
         if found.glints is not None:
             measured[SHINY] = self.finder.namer.shininess(crop, found.glints)
             measured[MATTE] = CERTAIN - measured[SHINY]
