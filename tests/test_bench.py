@@ -136,6 +136,17 @@ def test_suites_are_averaged_alike_and_thinned(suite):
     assert [result.cell.entry.task.name for result in thinned.results] == ["cake", "wrong"]
 
 
+def test_the_hint_is_followed_where_the_default_grammar_fits_badly(suite):
+    def placed(number, split):
+        left = 0.1 if number % 2 else 0.7
+        dog = {"name": "dog", "box": [left, number / 40, left + 0.1, number / 40 + 0.1]}
+        return {"image": f"{split}{number}", "label": bool(number % 2), "split": split, "objects": [dog]}
+
+    manifest([placed(n, split) for split in ("support", "query") for n in range(12)], "parties/left.jsonl")
+    rows = benchmark(suite, **QUICK | {"methods": "ours,hinted"}).tables["tasks"].rows
+    assert [row[1:4] for row in rows] == [["cake", 100, 100], ["kites", 100, 100], ["left", 50, 100]]
+
+
 def test_names_stay_text():
     task = replace(load_task(party()), name="<b>|[a](b)\x1b", path=Path("$\\frac$_/task"))
     benchmark(task, out="out", **QUICK)

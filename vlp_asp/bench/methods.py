@@ -1,5 +1,6 @@
 """Running one method on one task."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from vlp_asp.api.eyes import settings_of
@@ -9,6 +10,7 @@ from vlp_asp.api.solving import solve
 from vlp_asp.bench.centroid import nearest_centroid
 from vlp_asp.bench.outcome import Attempt
 from vlp_asp.bench.prompting import Prompter
+from vlp_asp.errors import TaskError
 from vlp_asp.tasks import Task
 
 
@@ -23,9 +25,17 @@ def attempt(method: str, task: Task, options: Options, embedder: str) -> Attempt
             return Prompter(settings).on_images(task)
         case "structured":
             return Prompter(settings).on_scenes(_with_scenes(task, options))
-    rule = _solved(replace(task, query=()), options).rule
+    rule = _learnt(replace(task, query=()), options, hinted=method == "hinted").rule
     answers = [bool(answer.prediction) for answer in rule.apply(task.query)]
     return Attempt([*answers], rule.english, rule.program, tuple(word for words in rule.vocabulary for word in words))
+
+
+def _learnt(task: Task, options: Options, *, hinted: bool) -> Solution:
+    solutions = [_solved(task, options)]
+    if hinted and solutions[0].try_spatial:
+        with suppress(TaskError):  # No objects were found, so the first rule stands.
+            solutions.append(_solved(task, replace(options, grammar="spatial")))
+    return max(solutions, key=lambda solution: (round(solution.support.balanced_accuracy, 9), solution.log_prob))
 
 
 def _with_scenes(task: Task, options: Options) -> Task:

@@ -18,7 +18,7 @@ from vlp_asp.resources import data_folder
 from vlp_asp.scenes import Vocabulary
 from vlp_asp.tasks import Task
 
-SEARCHES = ("ours", "paper")
+SEARCHES = ("ours", "hinted", "paper")
 """The methods that search for a program."""
 
 PLAIN, UNIFORM, SAMPLED, SIZES_ADDED, SYMBOLS_REMOVED = "plain", "uniform", "sampled", "sizes added", "symbols removed"
@@ -55,8 +55,8 @@ def plan(entries: Sequence[Entry], design: Design, scratch: Path) -> list[Cell]:
     ]
     if not cells:
         raise VlpError(
-            "These methods and parts have nothing to run on these tasks. Written scenes without images take only ours "
-            "and structured, and the part 'support' needs as many images as the largest of --sizes."
+            "These methods and parts have nothing to run on these tasks. Written scenes without images take only ours, "
+            "hinted and structured, and the part 'support' needs as many images as the largest of --sizes."
         )
     return cells
 
@@ -64,6 +64,8 @@ def plan(entries: Sequence[Entry], design: Design, scratch: Path) -> list[Cell]:
 def _conditions(plain: Cell, design: Design, scratch: Path) -> Iterator[Cell]:
     options, task, parts, searches = plain.options, plain.entry.task, set(design.parts), plain.method in SEARCHES
     variants = {}
+    if plain.method == "hinted":  # It is two runs of ours, which has these variants.
+        parts -= {"weights", "decoding", "edits"}
     if "weights" in parts and searches:
         variants[UNIFORM] = replace(options, prior="uniform")
     if "decoding" in parts and plain.method != "centroid" and not (searches and _is_written(task)):
@@ -82,7 +84,7 @@ def _conditions(plain: Cell, design: Design, scratch: Path) -> Iterator[Cell]:
 
 def _options(entry: Entry, method: str, design: Design) -> Options:
     named = (design.grammar[name] for name in (entry.task.name, entry.suite, "") if name in design.grammar)
-    grammar = next(named, "default")
+    grammar = "default" if method == "hinted" else next(named, "default")
     if method == "paper" and entry.suite in (file.stem for file in data_folder("grammars").glob("*.vlp")):
         grammar = entry.suite  # The paper has a DSL for each data set.
     return Options(grammar, design.model, paper=method == "paper", time_limit=design.time_limit, analyse=False)
@@ -91,7 +93,7 @@ def _options(entry: Entry, method: str, design: Design) -> Options:
 def _applies(method: str, task: Task) -> bool:
     if method == "paper":
         return not _is_written(task)
-    return method in ("ours", "structured") or _has_images(task)
+    return method not in ("direct", "centroid") or _has_images(task)
 
 
 def _is_written(task: Task) -> bool:

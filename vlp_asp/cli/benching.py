@@ -37,7 +37,7 @@ def _sizes(context: Context, parameter: Parameter, lists: tuple[str, ...]) -> li
     multiple=True,
     callback=shared.words,
     metavar="NAMES",
-    help="Of ours, paper, direct, structured and centroid.  [default: all]",
+    help="Of ours, hinted, paper, direct, structured and centroid.  [default: all]",
 )
 @option(
     "--parts",

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 from statistics import fmean
 
 from vlp_asp.bench.design import METHODS, Design
@@ -33,7 +34,7 @@ class Tables:
         note = "Balanced accuracy on the queries. The paper's Tables 1 and 3."
         rows = [self._row(method, (method, PLAIN)) for method in methods]
         yield Table("accuracy", "Accuracy", note, ["Method", *self._columns], rows)
-        pairs = [(ours, rival) for ours in SEARCHES for rival in methods[1:] if ours in methods and rival != ours]
+        pairs = [(ours, rival) for ours, rival in combinations(methods, 2) if ours in SEARCHES]
         if rows := [self._row(f"{ours} over {rival}", (ours, PLAIN), (rival, PLAIN)) for ours, rival in pairs]:
             yield Table("leads", "Leads", "In points, on the same queries.", ["Lead", *self._columns], rows)
 
