@@ -7,8 +7,8 @@
 #defined box/6.      % box(Image, Row, Left, Top, Right, Bottom)
 
 % Input from grammar.lp.
-#defined step/3.     % step(Type, Step, Length), such as step(distance, "10%", 100)
-#defined colour/1.   % colour(Property)
+#defined step/3.         % step(Type, Step, Length), such as step(distance, "10%", 100)
+#defined colour_word/1.  % colour_word(Property)
 
 thing(Image, Scene, Row) :- head(Image, Scene, Row, _).
 placed(Image, Scene, Row, Left, Top, Right, Bottom) :-
@@ -87,7 +87,7 @@ meets(Image, Scene, same_kind(One, Other)) :-
 meets(Image, Scene, different_kind(One, Other)) :-
     primitive(different_kind), head(Image, Scene, One, Kind1), head(Image, Scene, Other, Kind2), Kind1 != Kind2.
 
-coloured(Image, Scene, Row, Colour) :- colour(Colour), tag(Image, Scene, Row, Colour).
+coloured(Image, Scene, Row, Colour) :- colour_word(Colour), tag(Image, Scene, Row, Colour).
 meets(Image, Scene, same_colour(One, Other)) :-
     primitive(same_colour), coloured(Image, Scene, One, Colour), coloured(Image, Scene, Other, Colour), One != Other.
 meets(Image, Scene, different_colour(One, Other)) :-

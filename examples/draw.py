@@ -3,7 +3,7 @@
 import math
 import random
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from PIL import Image, ImageDraw
@@ -21,6 +21,9 @@ COLOURS = {
 Figure = tuple[str, str]
 """A colour and a shape."""
 
+Place = tuple[float, float, float]
+"""A centre and a radius, in fractions of the image."""
+
 
 def outline(shape: str) -> list[tuple[float, float]]:
     """The corners of a shape that fits in the unit circle."""
@@ -30,14 +33,23 @@ def outline(shape: str) -> list[tuple[float, float]]:
     return [(radius * math.sin(angle), -radius * math.cos(angle)) for radius, angle in zip(radii, angles, strict=True)]
 
 
-def draw(figures: Sequence[Figure], chance: random.Random) -> Image.Image:
-    """Each figure in a quarter of its own."""
+def in_quarters(count: int, chance: random.Random) -> Iterator[Place]:
+    for quarter in chance.sample([(x, y) for x in (0.27, 0.73) for y in (0.27, 0.73)], count):
+        x, y = (centre + chance.uniform(-0.03, 0.03) for centre in quarter)
+        yield x, y, chance.uniform(0.17, 0.21)
+
+
+def downwards(count: int, chance: random.Random) -> Iterator[Place]:
+    """The figures from top to bottom, in some of five rows and in any columns."""
+    steps = (0.12, 0.31, 0.5, 0.69, 0.88)
+    for x, y in zip(chance.sample(steps, count), sorted(chance.sample(steps, count)), strict=True):
+        yield x, y, chance.uniform(0.08, 0.11)
+
+
+def draw(figures: Sequence[Figure], places: Iterator[Place]) -> Image.Image:
     side = SIDE * SMOOTHING
     image = Image.new("RGB", (side, side), "white")
-    quarters = chance.sample([(x, y) for x in (0.27, 0.73) for y in (0.27, 0.73)], len(figures))
-    for (colour, shape), quarter in zip(figures, quarters, strict=True):
-        x, y = (centre + chance.uniform(-0.03, 0.03) for centre in quarter)
-        radius = chance.uniform(0.17, 0.21)
+    for (colour, shape), (x, y, radius) in zip(figures, places, strict=True):
         points = [((x + radius * dx) * side, (y + radius * dy) * side) for dx, dy in outline(shape)]
         ImageDraw.Draw(image).polygon(points, fill=COLOURS[colour])
     return image.reduce(SMOOTHING)
@@ -80,14 +92,33 @@ def shortcut(chance: random.Random) -> dict[str, list[list[Figure]]]:
     }
 
 
+def above(chance: random.Random) -> dict[str, list[list[Figure]]]:
+    """A star is above a square. Every image has both, so only their places tell."""
+
+    def scenes(count: int, star_first: bool) -> list[list[Figure]]:
+        drawn = []
+        while len(drawn) < count:
+            kinds = chance.sample(["star", "square", *chance.choices(["circle", "triangle"], k=2)], 4)
+            if (kinds.index("star") < kinds.index("square")) == star_first:
+                drawn.append([(chance.choice(list(COLOURS)), kind) for kind in kinds])
+        return drawn
+
+    return {
+        "positive": scenes(10, star_first=True),
+        "negative": scenes(10, star_first=False),
+        "query/positive": scenes(3, star_first=True),
+        "query/negative": scenes(3, star_first=False),
+    }
+
+
 def main(root: Path, seed: int = 0) -> None:
-    for task in (shapes, shortcut):
+    for task, layout in ((shapes, in_quarters), (shortcut, in_quarters), (above, downwards)):
         chance = random.Random(seed)
         for part, scenes in task(chance).items():
             folder = root / task.__name__ / part
             folder.mkdir(parents=True, exist_ok=True)
             for number, figures in enumerate(scenes, 1):
-                draw(figures, chance).save(folder / f"{number}.png", optimize=True)
+                draw(figures, layout(len(figures), chance)).save(folder / f"{number}.png", optimize=True)
 
 
 if __name__ == "__main__":

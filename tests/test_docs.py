@@ -1,5 +1,6 @@
 """The manual's commands and code really run."""
 
+import json
 import re
 import shlex
 from pathlib import Path
@@ -7,7 +8,10 @@ from pathlib import Path
 import pytest
 
 from tests.written import ROOT, manifest, party
-from vlp_asp import solve
+from vlp_asp import check, load_task, solve
+from vlp_asp.cli import app
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def blocks(page, language):
@@ -21,9 +25,10 @@ def examples():
     Path("examples").symlink_to(ROOT / "examples")
 
 
-def test_the_tutorial(cli):
+@pytest.mark.parametrize("page", ["tutorial.md", "spatial.md"])
+def test_the_commands_and_their_output(cli, page):
     """Each line under a command is in its output, apart from spacing. Three dots stand for what is left out."""
-    for block in blocks("tutorial.md", "console"):
+    for block in blocks(page, "console"):
         command, *lines = block.splitlines()
         output = " ".join(cli(*shlex.split(command.removeprefix("$ vlp-asp "))).stdout.split())
         for piece in (piece for line in lines for piece in line.split("...")):
@@ -41,6 +46,48 @@ def test_the_constraints():
     assert solve(party(), constraints="mine.lp").english == "there is a cake and no dog"
 
 
+def test_the_formulas_and_their_english():
+    rows = re.findall(r"^\| `(\(\w+ S .*)` \| (.*) \|$", (ROOT / "docs/spatial.md").read_text(), re.MULTILINE)
+    task = party()
+    assert len(rows) > 5
+    for program, said in rows:
+        assert check(task, program.replace(" S ", " (get_objects IMG) "), grammar="spatial").english == said
+
+
+def test_the_condition_of_ones_own():
+    Path("resting.lp").write_text(blocks("spatial.md", "prolog")[0])
+    Path("resting.vlp").write_text(blocks("spatial.md", "text")[0])
+    table = {"name": "table", "box": [0.1, 0.5, 0.9, 0.9]}
+    cups = [{"name": "cup", "box": [0.4, top, 0.5, top + 0.1]} for top in (0.4, 0.2, 0.85)]
+    task = manifest({"image": n, "label": n == 0, "objects": [table, cup]} for n, cup in enumerate(cups))
+    checked = check(task, "(exists (get_objects IMG) (is A cup) (resting_on A B))", grammar="resting.vlp")
+    assert (checked.english, checked.errors) == ("there is a cup resting on another thing", 0)
+
+
+def test_the_grammar_file_and_its_plug_ins():
+    Path("primitives.py").write_text("mostly = crowded = majority = lambda *arguments: True")
+    Path("relations.lp").write_text(blocks("language.md", "prolog")[0])
+    Path("own.vlp").write_text(blocks("language.md", "text")[1] + "twice : Scene -> Object -> Bool")
+    rows = [{"image": n, "label": n > 1, "objects": [["cake"]] * n} for n in range(4)]
+    assert check(manifest(rows), "(twice (get_objects IMG) cake)", grammar="own.vlp").errors == 0
+    assert check(party(), blocks("language.md", "text")[0]).english == "there is a cake and no dining table"
+
+
+def test_the_written_rows():
+    cropped, written, row = map(json.loads, blocks("tasks.md", "json"))
+    task = load_task(manifest([cropped, written, {"image": "b.jpg", "label": False, "objects": [row]}]))
+    assert [example.name for example in task.support] == ["street.jpg[120,40,480,400]", "a.jpg", "b.jpg"]
+    assert task.support[2].scene.objects[0].box == (0.1, 0.4, 0.5, 0.9)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_command_is_one_that_the_program_takes(page):
+    """Also those that need a data set, a server or a cluster to run."""
+    for line in re.findall(r"^(?:\$ )?vlp-asp (?!predict RUN INPUT\.\.\. \[)(.*)$", page.read_text(), re.MULTILINE):
+        name, *words = shlex.split(line, comments=True)
+        assert app.commands[name].make_context(name, words).params
+
+
 def test_the_worked_example():
     scenes = [["cake"], ["cake", "cat"], ["cake", "dog"], ["cat"]]
     rows = ({"image": n, "label": n < 2, "objects": [[head] for head in heads]} for n, heads in enumerate(scenes))
@@ -52,9 +99,7 @@ def test_the_worked_example():
             assert line.split("%")[0].strip() in written
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []

@@ -5,6 +5,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from playwright.sync_api import sync_playwright
 
 from tests.written import ROOT, cake_no_dog, draw, manifest
@@ -74,3 +75,29 @@ def test_a_thousand_images_fit_a_phone(visit):
     page = visit(width=360)
     assert page.locator(".card").count() == 1000
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
+
+
+def test_boxes_lie_on_their_objects_and_the_rules_objects_are_marked(visit):
+    rows = []
+    for number in range(12):
+        x = 0.1 + 0.02 * number
+        places = (x, 0.7) if number % 2 else (0.7, x)
+        boxes = [[left, 0.2, left + 0.1, 0.6] for left in (*places, 0.45)]
+        picture = Image.new("RGB", (400, 200), "white")
+        picture.save(f"{number}.png")
+        objects = [{"name": name, "box": box} for name, box in zip(("<cat>", "dog", "tree"), boxes, strict=True)]
+        rows.append({"image": f"{number}.png", "label": number % 2, "objects": objects})
+    solve(manifest(rows), grammar="spatial", forbid=["in_part", "tree", "near"], require=["dog"], out="run")
+    page = visit()
+    assert page.locator(".box").count() == 36
+    positive, negative = (page.locator(".card", has=page.get_by_text(f"{n}.png", exact=True)) for n in (1, 0))
+    assert "dog" in positive.locator(".box.marked title").all_text_contents()
+    assert positive.locator(".box.marked text").all_text_contents() in (["A ", "B "], ["B ", "A "])
+    assert negative.locator(".box.marked").count() == 0
+    frame = positive.locator("img").bounding_box()
+    dog = positive.locator(".box", has_text="dog").locator("rect").evaluate("rect => rect.getBoundingClientRect()")
+    assert (dog["x"] - frame["x"]) / frame["width"] == pytest.approx(0.7, abs=0.02)
+    assert (dog["y"] - frame["y"]) / frame["height"] == pytest.approx(0.25 + 0.2 / 2, abs=0.02)
+    page.locator(".tree button").first.click()
+    assert positive.locator(".box.lit").count() == 2
+    assert not page.problems

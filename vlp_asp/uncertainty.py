@@ -11,7 +11,10 @@ THRESHOLDS = (20, 80)
 """The members of the type Confidence: the cuts, besides the default one, that a rule may choose for a test."""
 
 PRICE = 7.0
-"""Of one error under the objective `mdl`, in nats, where facts are uncertain."""
+"""Of one error under the objective `mdl`, in nats, where facts are uncertain.
+
+A grammar with formulas keeps the usual, lower price: at this one, some formula nearly always explains two errors away.
+"""
 
 RELIABILITY = {
     "exists_property": 0.3,

@@ -32,12 +32,8 @@ def widen(session: Session) -> tuple[Synthesis | None, float]:
     task, options = session.task, session.options
     session.support = session.see(task.support)
     seconds = 0.0
-    if (
-        options.paper
-        or not session.sees
-        or session.grammar.has_formulas
-        or any(example.scene for example in task.support)
-    ):
+    written = any(example.scene for example in task.support)
+    if options.paper or not session.sees or session.grammar.has_formulas or written:
         return None, seconds
     for _ in range(uncertainty.MOST_EXTENSIONS):
         synthesis = _search(session, (options.time_limit - seconds) / 2)
@@ -61,7 +57,8 @@ def _search(session: Session, limit: float) -> Synthesis:
     name = options.objective
     if name == "auto":
         name = "mdl" if options.price else uncertainty.objective(scenes)
-    price = options.price or (uncertainty.PRICE if uncertainty.thresholds(scenes) else PRICE)
+    guessed = uncertainty.thresholds(scenes) and not session.grammar.has_formulas
+    price = options.price or (uncertainty.PRICE if guessed else PRICE)
     synthesis = synthesize(
         Meaning(session.grammar, session.support, session.eyes.ask),
         prior,

@@ -136,13 +136,13 @@ class _Reader:
 
     def asp(self, name: Token) -> None:
         from vlp_asp.asp import encoding, read_asp
-        from vlp_asp.language.user_asp import MEANINGS, MEETS, PLACES, SCENES, checked_rules, parse, signatures
+        from vlp_asp.language.user_asp import ABOUT_OBJECTS, MEANINGS, PLACES, SCENES, checked_rules, parse, signatures
 
         path = self._file(name)
         text = read_asp(path)
         given, open_, beside = SCENES, MEANINGS | signatures(parse(self.grammar.asp)), ""
         if any(map(self._is_formula, self.primitives.values())):
-            given, open_, beside = given | PLACES, open_ | {MEETS}, encoding("spatial.lp")
+            given, open_, beside = given | PLACES, open_ | ABOUT_OBJECTS, encoding("spatial.lp")
         checked_rules(text, path, given, open_ - given, beside)
         self._set(asp=self.grammar.asp + text)
 

@@ -15,7 +15,7 @@ MEANINGS = frozenset({("holds", 1), ("holds", 2), ("value", 2), ("value", 3)})
 SCENES = frozenset({("image", 1), ("row", 4), ("tag", 4), ("head", 4), ("box", 6), ("member", 2), ("is_a", 2)})
 
 # In a grammar that has formulas.
-MEETS = ("meets", 3)
+ABOUT_OBJECTS = frozenset({("meets", 3), ("colour_word", 1)})
 PLACES = frozenset({("thing", 3), ("placed", 7), ("centre", 5), ("area", 4), ("step", 3)})
 
 _GENERATED = frozenset({("production", 3), ("constant", 4), ("result", 3)})

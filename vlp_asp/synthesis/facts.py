@@ -52,7 +52,7 @@ def context_facts(grammar: Grammar) -> list[str]:
     facts = [f"is_a({quoted(word)},{quoted(kind)})." for word, kind in grammar.kinds]
     if grammar.has_formulas:
         shades = (word for word in grammar.vocabulary.properties if word.casefold().split()[-1] in COLOURS)
-        facts.append(f"colour({';'.join(map(quoted, sorted({*COLOURS, *shades})))}).")
+        facts.append(f"colour_word({';'.join(map(quoted, sorted({*COLOURS, *shades})))}).")
     if grammar.asp:
         members = {t: grammar.with_kinds(set(own)) for t, own in zip(SYMBOL_TYPES, grammar.vocabulary, strict=True)}
         for type_, words in (*members.items(), *grammar.enumerations.items()):
