@@ -218,3 +218,43 @@ def test_custom_prompts_are_sent_and_stay_with_the_rule(server, shapes, tmp_path
     record = json.loads(json.dumps(server.eyes(lambda _: says(STAR), prompts=tmp_path).record()))
     restore_perception(record, server.settings).describe(shapes[:1], WORDS, NEEDS)
     assert server.requests[0]["messages"][0]["content"][-1]["text"] == 'Find {these} for $1: ["star"]'
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        '{"objects": [{"name": "star", "properties": ["red"], "bbox_2d": [100, 200, 300, 1005]}]}',
+        '```json\n[{"bbox_2d": [100, 200, 300, 1000], "colour": "red", "label": "Stars"}, {"bbox_2d": [1, 2',
+        '[{"label": "star", "properties": ["red"], "box_2d": [200, 100, 1000, 300]}]',
+        '{"name": "star", "properties": ["red"], "box": [0.1, 0.2, 0.3, 1]}',
+    ],
+)
+def test_a_models_own_boxes_are_read_in_their_common_forms(server, shapes, reply):
+    eyes = server.eyes(lambda _: says(reply), boxes=True)
+    seen = [Scene((Row("star", ("red",), box=(0.1, 0.2, 0.3, 1)),))]
+    assert "boxes" in eyes.supplies
+    assert eyes.describe(shapes[:1], WORDS, NEEDS) == seen
+    assert "(1000, 1000)" in json.dumps(server.requests[0]["messages"])
+    assert "bbox_2d" in json.dumps(server.requests[0]["response_format"])
+    assert restore_perception(eyes.record(), server.settings).describe(shapes[:1], WORDS, NEEDS) == seen
+
+
+def test_a_box_of_an_unknown_kind_is_kept_and_a_repeated_one_is_not(server, shapes):
+    eyes = server.eyes(lambda _: says(json.dumps([{"name": "moon", "bbox_2d": [0, 0, 500, 500]}] * 3)), boxes=True)
+    assert eyes.describe(shapes[:1], WORDS, NEEDS) == [Scene((Row("thing", box=(0, 0, 0.5, 0.5)),))]
+
+
+@pytest.mark.parametrize(
+    ("box", "cause"),
+    [
+        ("null", "no box of four numbers"),
+        ("[1, 2, 3]", "no box of four numbers"),
+        ("[10, 20, 1400, 900]", "not on the scale from 0 to 1000"),
+        ("[10, 20, NaN, 900]", "not on the scale"),
+        ("[500, 20, 100, 900]", "wrong order"),
+    ],
+)
+def test_a_reply_with_a_bad_box_is_a_failure(server, shapes, box, cause):
+    eyes = server.eyes(lambda _: says(f'[{{"name": "star", "bbox_2d": {box}}}]'), boxes=True)
+    with pytest.raises(PerceptionError, match=f"{shapes[0].name}: .*asked twice.*{cause}"):
+        eyes.describe(shapes[:1], WORDS, NEEDS)

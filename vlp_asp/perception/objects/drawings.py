@@ -17,12 +17,13 @@ from vlp_asp.scenes import CERTAIN
 MARGIN = 40
 """The pixels around a region in which its hidden part may lie, beyond half its own size."""
 
-MOST_PIECES = 30
+MOST_PIECES, MOST_PARTS = 30, 12
+"""The shapes into which one region is cut, and the regions that are joined into one picture."""
 
 SCRAP = 0.08
 """An irregular region with less than this share of its neighbour's area is a leftover, not an object."""
 
-FACES = (("parallelogram",), ("diamond",))
+FACES = (("parallelogram",), ("diamond",), ("trapezoid",))
 """What the sides of a solid look like."""
 
 
@@ -41,6 +42,8 @@ def drawn_objects(regions: Regions) -> list[Found]:
     members: dict[int, list[Figure]] = {}
     for index in (-np.bincount(labels.ravel())[1:]).argsort(kind="stable")[:MOST_OBJECTS]:
         number, window = index + 1, windows[index]
+        if np.greater(labels[window].shape, np.multiply(0.96, labels.shape)).all():
+            continue  # a frame around the drawing
         cluster = clusters[window][labels[window] == number][0]
         members.setdefault(cluster, []).extend(_figures(regions, number, window))
     return [
@@ -55,11 +58,11 @@ def drawn_objects(regions: Regions) -> list[Found]:
 
 
 def _joined(figures: list[Figure]) -> list[Figure]:
-    """Touching regions are one icon or one solid if most of them is irregular: in several parts, or in one hue."""
+    """Touching regions are one icon or one solid if much of them is irregular: in several parts, or in one hue."""
     irregular = [figure.area for figure in figures if not figure.names or figure.names in FACES]
     shaded = len({figure.colour for figure in figures}) == 1
-    mostly = sum(irregular) >= sum(figure.area for figure in figures) / 2
-    if len(figures) == 1 or not mostly or not (shaded or len(irregular) > 1):
+    share = sum(irregular) / max(1, sum(figure.area for figure in figures))
+    if not 1 < len(figures) <= MOST_PARTS or not (share > 0.25 if shaded else share > 0.5 and len(irregular) > 1):
         return _unframed(figures)
     corners = np.array([figure.corners for figure in figures])
     whole = np.r_[corners[:, :2].min(axis=0), corners[:, 2:].max(axis=0)]

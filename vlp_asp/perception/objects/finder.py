@@ -14,7 +14,7 @@ from vlp_asp.perception.objects.networks import Detector, Outliner, Proposer
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.record import Finders
 
-FINDER_VERSION = 2
+FINDER_VERSION = 6
 """Raise it with any change to what is found: results are cached."""
 
 Ground = Literal["flat", "plain", "busy"]
@@ -91,7 +91,7 @@ class Finder:
             others,
         )
         repeats = overlaps(np.array([one.box for one in found + sought]).reshape(-1, 4))[len(found) :, : len(found)]
-        return found + [one for one, shared in zip(sought, repeats, strict=True) if not (shared > 0.6).any()]
+        return found + [one for one, shared in zip(sought, repeats, strict=True) if not (shared > 0.4).any()]
 
     def _found(self, find: Callable[[], list[Found]], picture: Picture, *models: object) -> list[Found]:
         return list(map(Found.from_json, self._remembered(find, "objects", picture.digest, *models)))

@@ -44,13 +44,13 @@ def logistic(log_odds: float) -> float:
     return float(0.5 + 0.5 * np.tanh(log_odds / 2))
 
 
-def recalibrated(score: float, cut: float, slope: float) -> int:
-    """The confidence for a model's score, which is 50 at the cut."""
-    return percent(logistic(slope * np.log(score / cut * (1 - cut) / max(1e-6, 1 - score))))
+def recalibrated(score: float, cut: float, slope: float, doubt: float = 0) -> int:
+    """The confidence for a model's score, which is 50 at the cut. `doubt` is taken from its log-odds."""
+    return percent(logistic(slope * np.log(score / cut * (1 - cut) / max(1e-6, 1 - score)) - doubt))
 
 
 def box_of(mask: Array) -> Box:
-    (rows,), (columns,) = mask.any(axis=1).nonzero(), mask.any(axis=0).nonzero()
+    rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
     height, width = mask.shape
     return rounded([columns[0] / width, rows[0] / height, (columns[-1] + 1) / width, (rows[-1] + 1) / height])
 
@@ -70,7 +70,7 @@ def inside(boxes: Array) -> Array:
 def overlaps(boxes: Array) -> Array:
     """For each two boxes, their intersection over their union."""
     shares = inside(boxes) + 1e-9
-    return 1 / (1 / shares + 1 / shares.T - 1)  # type: ignore[no-any-return]
+    return 1 / (1 / shares + 1 / shares.T - 1)
 
 
 def distinct(boxes: Array, scores: Array, least: float, most_overlap: float) -> list[int]:

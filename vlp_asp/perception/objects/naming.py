@@ -29,8 +29,8 @@ SURROUNDINGS = 1.24
 MISFIT = 6.0
 """A word does not fit an object that the best word of the lexicon fits better by this much."""
 
-SYNONYM = 2.0
-"""A word that fits better by less than this says nothing new, and a user's word that fits worse by less is taken."""
+SYNONYM = 1.5
+"""A word that fits better by less than this says nothing new."""
 
 FINISHES = ("a shiny metal object", "a matte rubber object")
 
@@ -64,14 +64,14 @@ class Crop(Picture):
 
 class Namer(Matcher):
     def scores(self, crop: Crop, words: Sequence[str]) -> Array:
-        return SCALE * np.array(self.similarities(crop, [f"a {word}" for word in words]))
+        return np.array([SCALE * cosine for cosine in self.similarities(crop, [f"a {word}" for word in words])])
 
-    def choose(self, crop: Crop, words: Sequence[str], favoured: Sequence[str]) -> tuple[str, int]:
+    def choose(self, crop: Crop, words: Sequence[str]) -> tuple[str, int]:
         """The word that fits best, and the confidence in it against the others."""
-        scores = self.scores(crop, words) + [SYNONYM * (word in favoured) for word in words]
+        scores = self.scores(crop, words)
         if not words or scores.max() < self.scores(crop, KINDS).max() - MISFIT:
             return UNNAMED, 99
-        return words[scores.argmax()], percent(1 / np.exp(scores - scores.max()).sum())
+        return words[int(scores.argmax())], percent(1 / np.exp(scores - scores.max()).sum())
 
     def shininess(self, crop: Crop, glints: float) -> int:
         shiny, matte = self.similarities(crop, FINISHES)

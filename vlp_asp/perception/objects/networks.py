@@ -10,9 +10,6 @@ from vlp_asp.perception.ranking import Array
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-DETECTOR_SIZE = {"shortest_edge": 512, "longest_edge": 1024}
-"""DETR finds nearly as much as at its usual 800 pixels, in a third of the time."""
-
 OUTLINER_SIDE = 512
 """Half of what SAM 2 was trained on. It is four times as fast, and enough for an object on a plain ground."""
 
@@ -60,7 +57,7 @@ class Detector(Network):
         """Boxes, their scores and their names."""
         model, processor = self._loaded
         with self._running():
-            inputs = processor(images=image, size=DETECTOR_SIZE, return_tensors="pt")
+            inputs = processor(images=image, return_tensors="pt")
             outputs = model(**inputs.to(model.device, model.dtype))
             scores, labels = outputs.logits[0].float().softmax(-1)[:, :-1].max(-1)
             names = [model.config.id2label[label] for label in labels.tolist()]

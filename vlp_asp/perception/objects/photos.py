@@ -6,24 +6,35 @@ import numpy as np
 from PIL.Image import Image
 
 from vlp_asp.perception.objects.colours import commonest_colour
-from vlp_asp.perception.objects.found import Found, distinct, percent, recalibrated, rounded
+from vlp_asp.perception.objects.found import Found, distinct, inside, percent, recalibrated, rounded
 from vlp_asp.perception.objects.networks import Detector, Proposer
 from vlp_asp.perception.ranking import Array
 
-DETECTED = (0.85, 1.0)
+DETECTED = (0.75, 0.9)
 SOUGHT = (0.12, 2.0)
 """For each model, the score at which an object is as likely there as not, and the slope of the log-odds."""
 
+NESTED = 0.6
+"""The log-odds lost by a box that lies in a surer one of its kind, or around it: it may be the same object again."""
+
 LEAST_CONFIDENCE = 25
+
+SHADES = ("black", "grey", "white")
+"""In a photo these are as often the light as the object."""
 
 
 def detected_objects(image: Image, detector: Detector) -> list[Found]:
     boxes, scores, names = detector.detect(image)
-    found = [
-        _found(image, boxes[index], names[index], recalibrated(scores[index], *DETECTED))
-        for index in distinct(boxes, scores, 0.3, 0.7)
-    ]
-    return [one for one in found if one.confidence >= LEAST_CONFIDENCE]
+    order = distinct(boxes, scores, 0.3, 0.7)
+    shares = inside(boxes)
+    found = []
+    for place, index in enumerate(order):
+        surer = [other for other in order[:place] if names[other] == names[index]]
+        nested = np.maximum(shares[index, surer], shares[surer, index]).max(initial=0)
+        confidence = recalibrated(scores[index], *DETECTED, NESTED * nested**2)
+        if confidence >= LEAST_CONFIDENCE:
+            found.append(_found(image, boxes[index], names[index], confidence))
+    return found
 
 
 def sought_objects(image: Image, proposer: Proposer, words: Sequence[str]) -> list[Found]:
@@ -39,4 +50,4 @@ def _found(image: Image, box: Array, name: str, confidence: int) -> Found:
     """Its colour is that of the middle of its box, and as sure as that is of one colour."""
     middle = np.array([[0.8, 0.2], [0.2, 0.8]]) @ box.reshape(2, 2) * image.size
     colour, share = commonest_colour(np.asarray(image.resize((16, 16), 0, tuple(middle.ravel()))))
-    return Found(rounded(box), (name,), {colour: percent(0.9 * share)}, confidence)
+    return Found(rounded(box), (name,), {colour: percent(share * (0.6 if colour in SHADES else 0.9))}, confidence)

@@ -16,8 +16,8 @@ LEAST_PIXELS = 16
 BLOCK = 16 * 16
 """The pixels that a JPEG colours together. A faint region that is smaller may be made by it."""
 
-THIN = 0.06
-"""A region is a stroke if the largest disc in it has a radius of less than this share of its extent."""
+THIN, THICKEST = 0.06, 0.012
+"""A region is a stroke if the largest disc in it has a radius below these shares of it and of the image."""
 
 AROUND = np.ones((3, 3), bool)
 
@@ -31,7 +31,7 @@ class Regions(NamedTuple):
 
 def difference(first: Array, second: Array) -> Array:
     apart = np.abs(first.astype(np.int16) - second.astype(np.int16))
-    return np.maximum(np.maximum(apart[..., 0], apart[..., 1]), apart[..., 2])  # type: ignore[no-any-return]
+    return np.maximum(np.maximum(apart[..., 0], apart[..., 1]), apart[..., 2])
 
 
 def rim(pixels: Array) -> Array:
@@ -43,8 +43,10 @@ def rim(pixels: Array) -> Array:
 def flat_regions(pixels: Array) -> Regions | None:
     """None unless the image is a few flat paints on a flat ground."""
     ground = np.median(rim(pixels), axis=0)
+    if SAME / 2 < np.quantile(difference(rim(pixels), ground), 0.6) <= SAME:  # perhaps the grain of a scan
+        pixels = ndimage.median_filter(pixels, (3, 3, 1))
     contrast = difference(pixels, ground)
-    if (rim(contrast) <= SAME / 2).mean() < 0.6:
+    if np.quantile(rim(contrast), 0.6) > SAME / 2:
         return None
     # An edge runs where the contrast is about half of that nearby, which also leaves out a JPEG's ripples.
     painted = (contrast > ALIKE / 2) & (contrast > ndimage.maximum_filter(contrast, 7) * 0.4)
@@ -83,7 +85,8 @@ def _separate(pixels: Array, painted: Array, paints: list[Array], contrast: Arra
         for number, window in enumerate(ndimage.find_objects(parts), 1):
             part = parts[window] == number
             ripple = contrast[window][part].mean() < 2 * ALIKE and part.sum() < BLOCK
-            if part.sum() >= LEAST_PIXELS and not ripple and _radius(part) > max(2, THIN * max(part.shape)):
+            thin = max(2, min(THIN * max(part.shape), THICKEST * max(labels.shape)))
+            if part.sum() >= LEAST_PIXELS and not ripple and _radius(part) > thin:
                 colours.append(paint)
                 labels[window][part] = len(colours)
     distance, nearest = ndimage.distance_transform_edt(labels == 0, return_indices=True)

@@ -48,6 +48,15 @@ def _form(name: str, symmetry: int, corners: list[complex], handicap: float) -> 
     return Form(name, symmetry, radii, radii / np.hypot(radii, np.gradient(radii, ANGLES)), handicap)
 
 
+def _trapezoid(top: float) -> Form:
+    """`top` is the ratio of its parallel sides."""
+    centre = (1 + 2 * top) / (3 + 3 * top)
+    height = np.sqrt(3 * (1 + top**2) * (1 + top) ** 2 / (1 + 4 * top + top**2))
+    return _form(
+        "trapezoid", 1, list(np.array([-1, 1, top, -top]) + 1j * height * (np.array([0, 0, 1, 1]) - centre)), 0.2
+    )
+
+
 FORMS = [
     Form("circle", 720, np.ones_like(ANGLES), np.ones_like(ANGLES), 0),
     _form("triangle", 3, [1], 0),
@@ -58,6 +67,7 @@ FORMS = [
     _form("octagon", 8, [1], 0.06),
     *(_form("star", n, [1, dip * np.exp(1j * np.pi / n)], 0.1) for n in (4, 5, 6, 8) for dip in (0.3, 0.4, 0.5, 0.6)),
     *(_form("cross", 4, [1 - arm * 1j, 1 + arm * 1j, arm + arm * 1j], 0.1) for arm in np.linspace(0.12, 0.47, 6)),
+    *map(_trapezoid, (0.3, 0.42, 0.55, 0.7)),
 ]
 
 
@@ -92,7 +102,7 @@ def hidden_shape(mask: Array, cover: Array) -> Shape | None:
     centre, size = complex(columns.mean(), rows.mean()), np.sqrt(len(rows) / np.pi)
     allowed = ndimage.binary_dilation(mask | cover, iterations=2)
     fits = []
-    for form in FORMS:
+    for form in (form for form in FORMS if form.symmetry > 1):
 
         def gaps(pose: Array, form: Form = form) -> Array:
             return _gaps(form, free - complex(*pose[:2]), pose[2], pose[3])

@@ -1,13 +1,14 @@
 """Perception by finding each object and then naming it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from vlp_asp.perception.interface import Needs
 from vlp_asp.perception.objects.colours import OTHER_NAMES
 from vlp_asp.perception.objects.finder import Finder
 from vlp_asp.perception.objects.found import DIAMOND, FILLED, OUTLINED, TURNED_SQUARE, Found
+from vlp_asp.perception.objects.lexicon import OTHER_KINDS
 from vlp_asp.perception.objects.naming import Crop
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.probing.scene import HOPELESS
@@ -80,15 +81,17 @@ class Finding:
         return Row(head, tuple(tags), confidences if min(confidences) < CERTAIN else (), found.box)
 
     def _head(self, picture: Picture, found: Found, kinds: Sequence[str], users: Sequence[str]) -> tuple[str, int]:
-        known = [name for name in found.names if name in kinds][:1]
+        """The finder's own name for the object stands, unless a word of the user's fits it better."""
+        crop = Crop.of(picture, found)
         if not found.names:
-            return self.finder.namer.choose(Crop.of(picture, found), kinds, users)
-        if users and found.names[0] not in users:
-            own = (known or found.names)[0]
-            word, sureness = self.finder.namer.choose(Crop.of(picture, found), [own, *users], users)
+            head, sureness = self.finder.namer.choose(crop, kinds)
+            return _spelt(head, OTHER_KINDS, kinds), sureness
+        own = next((name for name in found.names if name in kinds), found.names[0])
+        if (own := _spelt(own, OTHER_KINDS, kinds)) not in users and users:
+            word, sureness = self.finder.namer.choose(crop, [own, *users])
             if word in users:
-                return word, max(sureness, 90)
-        return (*known, UNNAMED)[0], CERTAIN
+                return word, sureness
+        return own if own in kinds else UNNAMED, CERTAIN
 
     def _tags(self, picture: Picture, found: Found, head: str, properties: Sequence[str]) -> dict[str, int]:
         """The colour is always given, so that colours can be compared. Other tags must be in the vocabulary."""
@@ -96,14 +99,18 @@ class Finding:
         if found.glints is not None:
             measured[SHINY] = self.finder.namer.shininess(crop, found.glints)
             measured[MATTE] = CERTAIN - measured[SHINY]
-        tags = {}
+        tags: dict[str, int] = {}
         for tag, confidence in measured.items():
-            words = [word for word in (*SPELLINGS.get(tag, ()), tag) if word in properties]
-            tags |= dict.fromkeys((words or [tag])[:1] if tag in COLOURS else words, confidence)
+            words = [word for word in (tag, *SPELLINGS.get(tag, ())) if word in properties]
+            tags |= dict.fromkeys([_spelt(tag, SPELLINGS, properties)] if tag in COLOURS else words, confidence)
         for quality in properties:
             if quality not in MEASURED or (quality not in COLOURS and len(measured) == 1):
                 tags[quality] = self.finder.namer.has(crop, head, quality)
         return {tag: confidence for tag, confidence in tags.items() if confidence >= HOPELESS}
+
+
+def _spelt(word: str, others: Mapping[str, Sequence[str]], vocabulary: Sequence[str]) -> str:
+    return next((other for other in others.get(word, ()) if other in vocabulary), word)
 
 
 def _names(found: Sequence[Found]) -> list[str]:

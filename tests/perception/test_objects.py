@@ -1,0 +1,110 @@
+"""Scenes with boxes, from the real finders."""
+
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from skimage import data
+
+from tests.perception.drawing import SIDE, balls, drawn, figure
+from vlp_asp.errors import RunError
+from vlp_asp.perception import Needs, PerceptionSettings, open_perception, restore_perception
+from vlp_asp.perception.objects import naming
+from vlp_asp.scenes import UNNAMED, SymbolCounts, Vocabulary, believed
+from vlp_asp.tasks.task import Example
+
+BOXES = PerceptionSettings(boxes=True)
+COUNTS = SymbolCounts(10, 10, 0)
+
+
+@pytest.fixture(autouse=True)
+def fewer_words(monkeypatch):
+    """Embedding the whole lexicon into each test's empty cache would take ten seconds."""
+    monkeypatch.setattr(naming, "KINDS", ("circle", "heart", "arrow", "cube", "sphere", "cylinder", "apple", "egg"))
+
+
+def drawing(*things, label=True):
+    figures = [
+        (figure(kind, 60 + 100 * place, 160, 35, *turn), colour) for place, (kind, colour, *turn) in enumerate(things)
+    ]
+    return Example("drawing", drawn(figures), label)
+
+
+def rows(eyes, example, words):
+    return believed(eyes.describe([example], words, Needs(words, eyes.supplies))[0].objects)
+
+
+def said(eyes, example, words):
+    return [" ".join(row) for row in rows(eyes, example, words)]
+
+
+def test_drawn_shapes_are_certain_and_a_kind_outside_the_vocabulary_is_still_a_row():
+    eyes = open_perception(BOXES)
+    words = eyes.discover([drawing(("circle", "red")), drawing(("star", "blue"), label=False)], COUNTS)
+    assert words == Vocabulary(("circle", "star"), ("blue", "red"))
+    seen = rows(eyes, drawing(("circle", "blue"), ("triangle", "green")), words)
+    assert [(*row, row.confidences) for row in seen] == [("circle", "blue", ()), (UNNAMED, "green", ())]
+    assert seen[0].box == pytest.approx(np.array([25, 125, 95, 195]) / SIDE, abs=0.005)
+
+
+def test_a_square_on_its_corner_is_a_diamond_unless_squares_are_turned_every_way():
+    eyes, corner = open_perception(BOXES), ("square", "red", np.pi / 4)
+    for others, names in [((0, 0), ["diamond red", "square red"]), ((0.3, 0.5), ["square red"] * 2)]:
+        example = drawing(corner, *(("square", "red", turn) for turn in others))
+        assert said(eyes, example, eyes.discover([example], COUNTS))[:2] == names
+
+
+def test_the_record_restores_boxes_and_one_without_them_stays_as_it_was():
+    eyes, example = open_perception(BOXES), drawing(("star", "red"))
+    words, record = eyes.discover([example], COUNTS), json.loads(json.dumps(eyes.record()))
+    restored = restore_perception(record, PerceptionSettings())
+    assert restored.supplies == {"counts", "properties", "boxes"}
+    assert rows(restored, example, words) == rows(eyes, example, words) != []
+    plain = open_perception(replace(BOXES, boxes=False)).record()
+    assert plain.keys() == record.keys() - {"boxes"}
+    assert "boxes" not in restore_perception(plain, BOXES).supplies
+    with pytest.raises(RunError, match="no valid 'boxes'"):
+        restore_perception(record | {"boxes": {"detector": "mine"}}, BOXES)
+
+
+def test_other_figures_are_named_by_their_looks_and_the_users_words_are_taken():
+    eyes, example = open_perception(BOXES), drawing(("heart", "red"), ("circle", "purple"), ("star", "blue"))
+    words = eyes.discover([example], COUNTS)
+    assert said(eyes, example, words) == ["heart red", "circle purple", "star blue"]
+    own = words.union(Vocabulary(("dot",), ("violet",)))
+    assert said(eyes, example, own) == ["heart red", "dot violet", "star blue"]
+
+
+def test_solids_get_their_kind_colour_finish_and_a_box_without_the_shadow():
+    things = [(80, 110, 40, "red", True), (110, 250, 25, "green", False), (220, 200, 55, "blue", False)]
+    eyes, example = open_perception(BOXES), Example("render", balls(*things), True)
+    words = eyes.discover([example], COUNTS)
+    assert said(eyes, example, words) == ["sphere red shiny", "sphere green matte", "sphere blue matte"]
+    for row, (x, y, radius, *_) in zip(rows(eyes, example, words), things, strict=True):
+        assert np.multiply(row.box, SIDE) == pytest.approx([x - radius, y - radius, x + radius, y + radius], abs=4)
+    assert eyes.record()["boxes"]["outliner"][1]
+
+
+def test_a_photo_is_seen_by_the_detector_and_a_second_run_needs_no_torch():
+    Image.fromarray(data.astronaut()).save("photo.png")
+    script = """
+import sys
+from pathlib import Path
+from vlp_asp.perception import Needs, PerceptionSettings, open_perception
+from vlp_asp.scenes import SymbolCounts, believed
+from vlp_asp.tasks.task import Example
+
+eyes, photos = open_perception(PerceptionSettings(boxes=True)), [Example("photo", Path("photo.png"), True)]
+words = eyes.discover(photos, SymbolCounts(10, 10, 0))
+(scene,) = eyes.describe(photos, words, Needs(words, eyes.supplies))
+print([row.box for row in believed(scene.objects) if row.head == "person"])
+print("torch" in sys.modules)
+"""
+    first, second = (subprocess.check_output([sys.executable, "-c", script], text=True).splitlines() for _ in range(2))
+    ((left, top, right, bottom),) = json.loads(first[0].replace("(", "[").replace(")", "]"))
+    assert left < 0.1 and top < 0.1 and 0.65 < right < 0.85 and bottom > 0.9
+    assert (first[1], second) == ("True", [first[0], "False"])
