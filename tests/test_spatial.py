@@ -12,6 +12,7 @@ from tests.reference_spatial import CONDITIONS, Formulas, holds
 from tests.written import manifest, plain_clingo
 from vlp_asp.language.english import english
 from vlp_asp.language.grammar_file import load_grammar
+from vlp_asp.language.program import symbols
 from vlp_asp.language.sexpression import parse_program
 from vlp_asp.scenes import Row, Scene
 from vlp_asp.synthesis.meaning import Meaning
@@ -57,7 +58,7 @@ def written(task, path="task.jsonl"):
 def random_formula(rng):
     def condition(variables):
         usable = [name for name in CONDITIONS if SPATIAL.primitives[name].arguments.count("Variable") <= len(variables)]
-        name, free = rng.choice(usable), rng.sample(variables, len(variables))
+        name, free = rng.choice(usable + ["is", "has"] * 3), rng.sample(variables, len(variables))
         words = {"Object": KINDS, "Property": COLOURS, **SPATIAL.enumerations}
         given = [free.pop() if t == "Variable" else rng.choice(words[t]) for t in SPATIAL.primitives[name].arguments]
         return f"({name} {' '.join(given)})"
@@ -75,6 +76,8 @@ def test_formulas_mean_what_the_reference_says():
     values = Meaning(SPATIAL, examples).evaluate(programs)
     for program in programs:
         assert values[program].tolist() == [holds(program, example.scene) for example in examples], program
+        if len(symbols(program)) > 1:  # alone, it is ground on fewer objects
+            assert Meaning(SPATIAL, examples).evaluate([program])[program].tolist() == values[program].tolist()
         assert parse_program(str(program), SPATIAL) == program
         assert not set(english(program, SPATIAL)) & set("{}_")
     assert set(CONDITIONS) == {name for name, one in SPATIAL.primitives.items() if one.result == "Condition"}
@@ -250,10 +253,12 @@ def test_a_bad_fit_of_the_default_grammar_points_to_the_spatial_one(capsys):
 
 
 def test_steering_and_the_analysis_reach_formulas():
-    task = planted(RED_LEFT_OF_BALL, 30)
+    task = planted("(exists S (is A ball) (has A red))", 30)
     unlabelled = replace(task, query=tuple(replace(example, label=None) for example in task.query))
-    found = vlp_asp.solve(unlabelled, grammar="spatial", forbid=["has"], require=["above"], time_limit=1, top=2)
-    assert "(has " not in found.program
+    found = vlp_asp.solve(unlabelled, grammar="spatial", forbid=["cone"], require=["above"], time_limit=60, top=2)
+    assert (found.errors, found.optimal) == (0, True)
+    assert "cone" not in found.program
+    assert found.analysis.label_next
     assert "(above " in found.program
     assert all("(above " in rule.program for rule in found.analysis.top)
 
@@ -276,3 +281,15 @@ def test_scenes_without_boxes_or_objects_and_a_crowded_one():
     crowd = Example("crowd.png", None, True, Scene((Row("ball"),) * 101))
     with pytest.raises(vlp_asp.VlpError, match=r"crowd\.png: the scene has 101 objects"):
         vlp_asp.solve(Task("t", (*bare, crowd)), grammar="spatial")
+
+
+def test_many_images_are_proven_from_a_sample_that_grows_by_its_mistakes():
+    """The first 80 images cannot tell the rule from a shorter one."""
+    task = planted("(exists S (is A cone) (has A red))", 500, most=3)
+    telling = [
+        not example.label and any(row.head == "cone" for row in example.scene.objects) for example in task.support
+    ]
+    ordered = tuple(example for _, example in sorted(zip(telling, task.support, strict=True), key=lambda pair: pair[0]))
+    found = vlp_asp.solve(Task("t", ordered), grammar="spatial", forbid=["gt?", "eq?"], time_limit=60, out="run")
+    assert (found.english, found.errors, found.optimal) == ("there is a red cone", 0, True)
+    assert "presolved." not in Path("run/presolve.lp").read_text()

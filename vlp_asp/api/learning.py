@@ -104,7 +104,8 @@ def proof_of(synthesis: Synthesis) -> Proof:
     search = synthesis.search
     assert search.records.best is not None
     if synthesis.cut:
-        return Proof(stopped=synthesis.cut)
+        perfect = synthesis.saw_all and not search.records.best.lost + search.problem.unavoidable
+        return Proof(fewest_errors=perfect, stopped=synthesis.cut)
     fewest = not search.records.best.lost or (search.optimal and synthesis.objective.name == "accuracy")
     if search.optimal:
         return Proof(optimal=True, fewest_errors=fewest)

@@ -10,7 +10,7 @@ from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning import Meaning
 from vlp_asp.synthesis.problem import Problem
 from vlp_asp.synthesis.records import Records
-from vlp_asp.synthesis.synthesize import Synthesis, quick_tests
+from vlp_asp.synthesis.synthesize import Synthesis
 from vlp_asp.synthesis.tabulate import SCALE, Tabulation
 from vlp_asp.tasks.task import Example
 
@@ -30,7 +30,7 @@ def label_next(synthesis: Synthesis, unlabelled: Sequence[Example], clock: Clock
     labels, stakes = (
         np.pad(known, (0, len(unlabelled))) for known in (synthesis.labels, synthesis.stakes[synthesis.images])
     )
-    tests = quick_tests(tabulation, labels, stakes, clock).cheapest()
+    tests = synthesis.quick_tests(tabulation, labels, stakes, 3 * _TEMPERATURE, clock).cheapest()
     problem = Problem.of(tests, tabulation.operators, labels, stakes, main.problem.error_unit)
 
     # The beam keeps what fits below an operator. With a level added on top, that is whole rules.

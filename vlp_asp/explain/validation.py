@@ -8,9 +8,9 @@ import numpy as np
 from vlp_asp.explain.findings import Validation
 from vlp_asp.language.prior import Prior
 from vlp_asp.synthesis.clock import Clock
-from vlp_asp.synthesis.synthesize import Synthesis, quick_tests
+from vlp_asp.synthesis.synthesize import Synthesis
 from vlp_asp.synthesis.table import Array
-from vlp_asp.synthesis.tabulate import Tabulation
+from vlp_asp.synthesis.tabulate import SCALE, Tabulation
 
 FOLDS = 5
 _Z = 1.96
@@ -31,7 +31,7 @@ def cross_validate(synthesis: Synthesis, estimate: Callable[[Array], Prior], clo
         keep = fold != held
         prior = estimate(synthesis.images[keep])
         tabulation = Tabulation(prior, synthesis.tabulation.meaning, Clock(clock.limit), synthesis.tabulation.watched)
-        tests = quick_tests(tabulation, labels, synthesis.stakes[synthesis.images] * keep, clock)
+        tests = synthesis.quick_tests(tabulation, labels, synthesis.stakes[synthesis.images] * keep, SCALE, clock)
         search = synthesis.variant(clock, synthesis.objective, tests=tests, keep=keep)
         if search:
             search.run(2, prove=False)

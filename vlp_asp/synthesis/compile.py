@@ -153,7 +153,7 @@ def _is_presolved(synthesis: Synthesis) -> bool:
     """Whether what the search learnt holds for the whole problem, and names few enough formulas to list."""
     sifted = synthesis.search.sifted
     few = not synthesis.prior.quantifiers or (sifted is not None and len(sifted.kept) <= _MOST_FORMULAS)
-    return few and not synthesis.cut
+    return few and synthesis.saw_all and not synthesis.cut
 
 
 def _productions(prior: Prior, type_: str, label: Constant | str, opening: str, term: str) -> Iterator[str]:
@@ -197,7 +197,7 @@ def _presolve(synthesis: Synthesis) -> Iterator[str]:
     yield "% Bounds and reductions. Without this file the optimum is the same, and clingo takes longer to find it."
     yield "% It holds only for the other files as they were written: DELETE IT AFTER EDITING ANY OF THEM."
     if not _is_presolved(synthesis):
-        yield "% The search was cut down, so it learnt nothing that holds for the whole problem."
+        yield "% The search saw only a part of the problem, so its reductions do not hold for the whole."
         return
     search = synthesis.search
     problem, sifted = search.problem, search.sifted

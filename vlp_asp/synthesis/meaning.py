@@ -30,6 +30,9 @@ class Meaning:
     def labels(self) -> Array:
         return np.array([bool(example.label) for example in self.examples])
 
+    def among(self, images: Array) -> "Meaning":
+        return Meaning(self.grammar, [self.examples[image] for image in images], self.ask)
+
     def tables(self, requests: Sequence[Request], clock: Clock | None = None) -> list[Table]:
         """Asking for many at once grounds the scenes once. The clock stops while plug-ins and the model work."""
         new = [request for request in dict.fromkeys(requests) if request not in self.known]

@@ -25,20 +25,23 @@ _SECONDS_A_PAIR, _SECONDS_A_TRIPLE = 4e-5, 1e-6
 """For grounding all conditions of formulas on an ordered pair of objects, and on a triple."""
 
 
+def in_turns(labels: Array) -> Array:
+    """An order of the images in which any first few have the classes in their shares, and the first two have both."""
+    share = np.where(labels, (np.cumsum(labels) - 1) / labels.sum(), (np.cumsum(~labels) - 1) / (~labels).sum())
+    return np.argsort(share, kind="stable")
+
+
 def readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
     """All the images, or as many of each class as fit in memory and a share of the limit, judging by a few."""
     examples = meaning.examples
     sizes = np.array([ground_size(example.scene) for example in examples])
     objects = np.array([len(e.scene.objects) if e.scene else 0 for e in examples] if prior.quantifiers else [0])
-    relating = (objects**2 * _SECONDS_A_PAIR + objects**3 * _SECONDS_A_TRIPLE) * (
-        1 + 2 * bool(prior.constants(CONFIDENCE))
-    )
-    allowed = _RELATING_SHARE * clock.limit + 0.2
+    readings = 1 + len(prior.constants(CONFIDENCE))
+    relating = readings * (objects**2 * _SECONDS_A_PAIR + objects**3 * _SECONDS_A_TRIPLE)
+    allowed = _RELATING_SHARE * clock.left + 0.2
     if sizes.sum() <= 4 * _PROBE and relating.sum() <= allowed:
         return np.arange(len(examples))
-    labels = meaning.labels
-    share = np.where(labels, (np.cumsum(labels) - 1) / labels.sum(), (np.cumsum(~labels) - 1) / (~labels).sum())
-    order = np.argsort(share, kind="stable")
+    order = in_turns(meaning.labels)
     if relating.sum() > allowed:
         return np.sort(order[: max(2, int(np.searchsorted(np.cumsum(relating[order]), allowed)))])
     total = np.cumsum(sizes[order])
@@ -49,7 +52,7 @@ def readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
     few = max(2, int(np.searchsorted(total, _PROBE)))
     while True:
         start = clock.elapsed
-        Meaning(meaning.grammar, [examples[image] for image in order[:few]]).tables(requests)
+        meaning.among(order[:few]).tables(requests)
         seconds = clock.elapsed - start
         fitting = int(np.searchsorted(total, total[few - 1] / seconds * _READING_SHARE * clock.left, side="right"))
         fitting = min(fitting, most)

@@ -75,6 +75,11 @@ class Search:
             self.solver.interrupted = True
 
     @property
+    def score(self) -> int:
+        """The best rule's, with the stakes that every rule over these tests loses."""
+        return min(UNBOUNDED, self.records.bound + self.problem.unavoidable * self.problem.error_unit)
+
+    @property
     def _stopped(self) -> bool:
         return self.clock.expired or self.solver.interrupted
 

@@ -1,5 +1,6 @@
 """From labelled scenes and a prior to the best rule."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache, partial
 from typing import TYPE_CHECKING
@@ -14,9 +15,8 @@ from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning import Meaning
 from vlp_asp.synthesis.objective import Objective
 from vlp_asp.synthesis.problem import Problem
-from vlp_asp.synthesis.records import UNBOUNDED
 from vlp_asp.synthesis.restriction import NO_RULE, Restriction
-from vlp_asp.synthesis.sampling import SECONDS_A_CELL, readable_in_time
+from vlp_asp.synthesis.sampling import SECONDS_A_CELL, in_turns, readable_in_time
 from vlp_asp.synthesis.search import Search
 from vlp_asp.synthesis.solver import Solver
 from vlp_asp.synthesis.table import Array
@@ -24,6 +24,11 @@ from vlp_asp.synthesis.tabulate import MOST_CELLS, Tabulation, Terms
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
+
+# Formulas take long on many images, so there a sample is tried first.
+_FIRST_SAMPLE, _MOST_IN_A_SAMPLE = 60, 300
+_SAMPLE_SHARE = 0.6
+_CHECKED = 500
 
 
 @dataclass(frozen=True)
@@ -37,7 +42,7 @@ class Synthesis:
     stakes: Array
     restriction: Restriction | None
     images: Array
-    """The positions of the images that the search saw: all, unless it was cut down."""
+    """The positions of the images that the search saw: all, unless it was cut down or a sample was enough."""
     tabulation: Tabulation
     tests: Terms
     """Those of the tabulation, and the formulas that were grown."""
@@ -49,6 +54,10 @@ class Synthesis:
     @property
     def optimal(self) -> bool:
         return self.search.optimal and not self.cut
+
+    @property
+    def saw_all(self) -> bool:
+        return len(self.images) == len(self.meaning.examples)
 
     def variant(
         self, clock: Clock, objective: Objective, *, tests: Terms | None = None, keep: Array | None = None
@@ -65,6 +74,19 @@ class Synthesis:
         stakes[kept] = objective.stakes(labels[kept])
         solver = Solver(self.prior.grammar, self.restriction, clock)
         return _search(self.tabulation, tests or self.tests, stakes, objective, solver, 1)
+
+    def quick_tests(self, tabulation: Tabulation, labels: Array, stakes: Array, margin: int, clock: Clock) -> Terms:
+        """For other labels or images: the tabulated tests, and the formulas that a short look finds.
+
+        It leaves out those that could only be in rules that are worse than this one by the `margin`.
+        """
+        if not self.prior.quantifiers:
+            return tabulation.tests
+        from vlp_asp.synthesis.formulas.formulas import Formulas
+
+        formulas = Formulas(tabulation, labels, stakes, self.objective.error_unit)
+        formulas.grow(self.search.score + margin, 0, clock)
+        return formulas.tests
 
     def fits_in(self, clock: Clock) -> bool:
         return self.search.problem.values.size * SECONDS_A_CELL < clock.left
@@ -90,14 +112,59 @@ def synthesize(
             f"The grammar '{prior.grammar.name}' has no rule for this task: no test fits within depth "
             f"{prior.grammar.depth} with the symbols and primitives that are left."
         )
-    examples = meaning.examples
-    stakes = objective.stakes(meaning.labels)
+    search = partial(_synthesize, meaning, prior, objective, restriction, threads)
+    if prior.quantifiers and len(meaning.examples) > _MOST_IN_A_SAMPLE:
+        found = _from_a_sample(search, meaning, Clock(clock.left * _SAMPLE_SHARE))
+        if found:
+            return replace(found, seconds=clock.elapsed)
     images = readable_in_time(meaning, prior, clock)
-    cut = None
-    seen = meaning
-    if len(images) < len(examples):
-        cut = f"time and memory allow grounding only {len(images):,} of the {len(examples):,} images"
-        seen = Meaning(meaning.grammar, [examples[image] for image in images], meaning.ask)
+    found = search(images, clock)
+    if len(images) < (every := len(meaning.examples)):
+        return replace(found, cut=f"time and memory allow grounding only {len(images):,} of the {every:,} images")
+    return found
+
+
+def _from_a_sample(search: Callable[[Array, Clock], Synthesis], meaning: Meaning, clock: Clock) -> Synthesis | None:
+    """A rule that is the best on some images, and right on all the others, is the best on all: no rule gains by them.
+
+    The sample grows by the images that its best rule gets wrong.
+    """
+    order = in_turns(meaning.labels)
+    images = np.sort(order[:_FIRST_SAMPLE])
+    while len(images) <= _MOST_IN_A_SAMPLE and not clock.expired:
+        try:
+            found = search(images, Clock(clock.left / 2))
+        except SearchError:  # which may be for want of time, or of images
+            return None
+        if found.search.solver.interrupted:
+            return replace(found, cut="the search was interrupted")
+        if not found.optimal:
+            return None
+        others, wrong = order[~np.isin(order, images)], list[int]()
+        for start in range(0, len(others), _CHECKED):
+            if clock.expired:
+                return None
+            some = others[start : start + _CHECKED]
+            answers = meaning.among(some).evaluate([found.rule])[found.rule]
+            if wrong := some[answers != meaning.labels[some]].tolist():
+                break
+        if not wrong:
+            return found
+        images = np.union1d(images, wrong[: _FIRST_SAMPLE // 2])
+    return None
+
+
+def _synthesize(
+    meaning: Meaning,
+    prior: Prior,
+    objective: Objective,
+    restriction: Restriction | None,
+    threads: int,
+    images: Array,
+    clock: Clock,
+) -> Synthesis:
+    stakes, cut = objective.stakes(meaning.labels), None
+    seen = meaning if len(images) == len(meaning.examples) else meaning.among(images)
     with limited_threads(threads):
         tabulation = Tabulation(prior, seen, clock, restriction.names if restriction else ())
         solver = Solver(prior.grammar, restriction, clock)
@@ -107,7 +174,7 @@ def synthesize(
             from vlp_asp.synthesis.formulas.schedule import search_formulas
 
             search, tests, complete = search_formulas(tabulation, stakes[images], objective.error_unit, start, clock)
-            cut = cut or (None if complete else "the time limit allows only the more promising formulas")
+            cut = None if complete else "the time limit allows only the more promising formulas"
         elif search := start(tests):
             search.run()
         if search is None:
@@ -121,17 +188,6 @@ def synthesize(
     rule = search.problem.program(search.records.best.tree)
     given = prior, meaning, objective, stakes, restriction
     return Synthesis(rule, *given, images, tabulation, tests, search, cut, clock.elapsed)
-
-
-def quick_tests(tabulation: Tabulation, labels: Array, stakes: Array, clock: Clock) -> Terms:
-    """For the analysis: the tabulated tests, and the formulas that a short look at these labels finds."""
-    if not tabulation.prior.quantifiers:
-        return tabulation.tests
-    from vlp_asp.synthesis.formulas.formulas import Formulas
-
-    formulas = Formulas(tabulation, labels, stakes, 1)
-    formulas.grow(UNBOUNDED, 0, clock)
-    return formulas.tests
 
 
 def limited_threads(threads: int) -> "AbstractContextManager[object]":

@@ -12,6 +12,7 @@ from vlp_asp.synthesis.formulas.conditions import Conditions, tabulate_condition
 from vlp_asp.synthesis.formulas.family import Counting, Everywhere, Family, Universal
 from vlp_asp.synthesis.formulas.growth import Goal, Growth
 from vlp_asp.synthesis.formulas.tuples import Literals
+from vlp_asp.synthesis.sampling import in_turns
 from vlp_asp.synthesis.table import Array
 from vlp_asp.synthesis.tabulate import NEVER, Tabulation, Terms, cost, joined_terms
 
@@ -120,6 +121,5 @@ def _terms(growth: Growth) -> Terms:
 def _stages(objects: Array, labels: Array) -> list[Array]:
     """Groups that double in size, with the classes in turn."""
     by_size = np.argsort(objects, kind="stable")
-    turn = np.where(labels[by_size], np.cumsum(labels[by_size]), np.cumsum(~labels[by_size]))
     ends = [end for power in range(4) if (end := _FIRST_STAGE * 2**power) < len(labels)]
-    return np.split(by_size[np.argsort(turn, kind="stable")], ends)
+    return np.split(by_size[in_turns(labels[by_size])], ends)

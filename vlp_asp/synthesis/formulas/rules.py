@@ -7,10 +7,10 @@ from string import ascii_uppercase
 import numpy as np
 
 from vlp_asp.errors import SearchError
-from vlp_asp.language.formula import AT_LEAST, EXISTS, FOR_ALL, MOST_VARIABLES, Formula, constants_of
+from vlp_asp.language.formula import AT_LEAST, EXISTS, FOR_ALL, MOST_VARIABLES, Formula, constants_of, variables_of
 from vlp_asp.language.grammar import Grammar, asp_name
-from vlp_asp.language.program import VARIABLE, Call, Program
-from vlp_asp.scenes import Scene
+from vlp_asp.language.program import VARIABLE, Call, Program, symbols
+from vlp_asp.scenes import Row, Scene
 from vlp_asp.synthesis.facts import spelled, step_facts
 from vlp_asp.synthesis.grounded import shown_numbers
 from vlp_asp.synthesis.table import Array
@@ -41,7 +41,8 @@ def answers(calls: Sequence[Call], grammar: Grammar, examples: Sequence[Example]
     """One row a formula, and one column an image."""
     lines = [*map(formula_rule, calls)]
     lines += (f"#show ({number},0,Image) : true_of({spelled(call)},Image)." for number, call in enumerate(calls))
-    numbers, _, images = _ground(lines, list(map(Formula.of, calls)), grammar, examples, 3).T
+    formulas = list(map(Formula.of, calls))
+    numbers, _, images = _ground(lines, formulas, grammar, _candidates(formulas, grammar, scenes_of(examples)), 3).T
     found = np.zeros((len(calls), len(examples)), np.uint8)
     found[numbers, images] = 1
     return found
@@ -56,7 +57,7 @@ def witnesses(call: Call, grammar: Grammar, examples: Sequence[Example]) -> list
     things, conditions = _body(formula)
     letters = [*ascii_uppercase[: len(formula.variables)], *"0" * MOST_VARIABLES][:MOST_VARIABLES]
     line = f"#show (0,0,Image,{','.join(letters)}) : {', '.join((*conditions, *things))}."
-    found = _ground([line], [formula], grammar, examples, 3 + MOST_VARIABLES)[:, 2:]
+    found = _ground([line], [formula], grammar, scenes_of(examples), 3 + MOST_VARIABLES)[:, 2:]
     found = found[np.lexsort(found.T[::-1])]
     _, first = np.unique(found[:, : 1 if formula.quantifier == EXISTS else 2], axis=0, return_index=True)
     marked: list[dict[int, str]] = [{} for _ in examples]
@@ -84,12 +85,28 @@ def asking(conditions: Iterable[Call], scenes: Iterable[Program]) -> Iterator[st
     yield from (f"member(scene,{spelled(scene)})." for scene in scenes)
 
 
-def _ground(
-    lines: list[str], formulas: Sequence[Formula], grammar: Grammar, examples: Sequence[Example], width: int
-) -> Array:
+def _candidates(formulas: Sequence[Formula], grammar: Grammar, scenes: list[Scene]) -> list[Scene]:
+    """The scenes without the objects that lack a word for each of the variables. Users' ASP may look at any object."""
+    wanted = []
+    for formula in formulas:
+        for variable in formula.variables:
+            deciding = formula.stated[:1] if formula.premise and variable == formula.variables[0] else formula.stated
+            own = [one for one in deciding if variables_of(one) == [variable] and formula.quantifier != FOR_ALL]
+            wanted.append(set[str]().union(*map(symbols, own)))
+    if grammar.asp or grammar.dsl or not all(wanted):
+        return scenes
+
+    def is_candidate(row: Row) -> bool:
+        words = grammar.with_kinds({row.head, *row.tags})
+        return any(own <= words for own in wanted)
+
+    return [Scene(tuple(filter(is_candidate, scene.objects)), scene.actions) for scene in scenes]
+
+
+def _ground(lines: list[str], formulas: Sequence[Formula], grammar: Grammar, scenes: list[Scene], width: int) -> Array:
     conditions = (condition for formula in formulas for condition in formula.stated)
     given = asking(conditions, (formula.scene for formula in formulas))
-    return shown_numbers(["#show.", *lines, *given], grammar, scenes_of(examples), width)
+    return shown_numbers(["#show.", *lines, *given], grammar, scenes, width)
 
 
 def _body(formula: Formula) -> tuple[list[str], list[str]]:

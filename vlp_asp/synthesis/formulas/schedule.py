@@ -33,7 +33,7 @@ def search_formulas(
     search, tests, complete = None, tabulation.tests, False
     try:
         for round_ in count():
-            formulas.grow(_score(search), round_, growing if round_ else Clock(clock.left + 0.1))
+            formulas.grow(search.score if search else UNBOUNDED, round_, growing if round_ else Clock(clock.left + 0.1))
             grown = joined_terms([formulas.tests, *([_used(search)] if search else [])], BOOL)
             last = formulas.complete or growing.expired or round_ == _LAST_ROUND
             if later := start(grown):
@@ -49,12 +49,6 @@ def search_formulas(
             raise
         search.solver.interrupted = True
     return search, tests, complete
-
-
-def _score(search: Search | None) -> int:
-    if search is None or search.records.best is None:
-        return UNBOUNDED
-    return search.records.bound + search.problem.unavoidable * search.problem.error_unit
 
 
 def _used(search: Search) -> Terms:
