@@ -108,3 +108,10 @@ print("torch" in sys.modules)
     ((left, top, right, bottom),) = json.loads(first[0].replace("(", "[").replace(")", "]"))
     assert left < 0.1 and top < 0.1 and 0.65 < right < 0.85 and bottom > 0.9
     assert (first[1], second) == ("True", [first[0], "False"])
+
+
+def test_a_users_word_that_the_detector_lacks_is_looked_for_in_a_photo():
+    photo = Example("photo", Image.fromarray(data.astronaut()), True)
+    seen = rows(open_perception(BOXES), photo, Vocabulary(("flag", "person", "tree")))
+    assert {row.head for row in seen} - {UNNAMED} == {"flag", "person"}
+    assert min(row.box[2] for row in seen if row.head == "flag") < 0.3
