@@ -174,7 +174,7 @@ def _synthesize(
             from vlp_asp.synthesis.formulas.schedule import search_formulas
 
             search, tests, complete = search_formulas(tabulation, stakes[images], objective.error_unit, start, clock)
-            cut = None if complete else "the time limit allows only the more promising formulas"
+            cut = None if complete else "time or memory allows only the more promising formulas"
         elif search := start(tests):
             search.run()
         if search is None:

@@ -31,10 +31,7 @@ class Formulas:
         sources = list(map(scenes.program, range(len(scenes.row))))
         tables = list(tabulate_conditions(prior.formulas, sources, tabulation.meaning, tabulation.watched))
         self._whole = all(table.complete for table in tables)
-        chains = [
-            chain for table, costs in zip(tables, scenes.costs, strict=True) for chain in self._chains(table, costs)
-        ]
-
+        chains = [chain for given in zip(tables, scenes.costs, strict=True) for chain in self._chains(*given)]
         goal = _goal(tabulation, [family for chain in chains for family in chain], labels, stakes, error_unit)
         self._growths: list[Growth] = []
         for chain in chains:

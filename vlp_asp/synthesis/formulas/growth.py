@@ -189,9 +189,7 @@ class Growth:
             missed, extra = (totals.T - covered[parent, :, added]) * images, won[parent, ::-1, added] * images
             price = cost[parent, added] + missing[parent, added] + alone[parent, 0]
             ranks = [(miss * missed + false * extra).min(axis=1) + weight * price for miss, false, weight in _RANKS]
-            return self._pool(
-                parents.head[parent], grown, cost[parent, added], np.column_stack((*ranks, price)), answers
-            )
+            return self._pool(parents.head[parent], grown, cost[parent, added], np.c_[*ranks, price], answers)
 
         return pool(ending, won), pool(going, reach)
 

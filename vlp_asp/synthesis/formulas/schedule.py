@@ -36,9 +36,13 @@ def search_formulas(
             formulas.grow(search.score if search else UNBOUNDED, round_, growing if round_ else Clock(clock.left + 0.1))
             grown = joined_terms([formulas.tests, *([_used(search)] if search else [])], BOOL)
             last = formulas.complete or growing.expired or round_ == _LAST_ROUND
-            if later := start(grown):
-                if search and search.records.best:
-                    later.records.offer(_carried(search.records.best.tree, search.problem, later.problem))
+            later = start(grown)
+            if later and search and search.records.best:
+                later.records.offer(_carried(search.records.best.tree, search.problem, later.problem))
+                if later.score > search.score:  # for want of time, it lacks some of the tests
+                    later, last = None, True
+                    search.run()
+            if later:
                 search, tests, complete = later, grown, formulas.complete
                 with suppress(*[SearchError] * (not last)):  # the constraints may need a formula that is still to come
                     search.run(None if last else round_ + 1, prove=last)
