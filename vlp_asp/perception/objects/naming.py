@@ -32,7 +32,7 @@ MISFIT = 6.0
 SYNONYM = 1.5
 """A word that fits better by less than this says nothing new."""
 
-FINISHES = ("a shiny metal object", "a matte rubber object")
+FINISHES = (("shiny object", "glossy object", "reflective object"), ("matte object", "dull object", "plain object"))
 
 FADED = 0.8
 """How far the objects that hide one are faded into the ground, lest it be named after them."""
@@ -74,8 +74,8 @@ class Namer(Matcher):
         return words[int(scores.argmax())], percent(1 / np.exp(scores - scores.max()).sum())
 
     def shininess(self, crop: Crop, glints: float) -> int:
-        shiny, matte = self.similarities(crop, FINISHES)
-        return percent(logistic(glints + 0.7 * SCALE * (shiny - matte)))
+        shiny, matte = (self.scores(crop, words).mean() for words in FINISHES)
+        return percent(logistic(glints + 0.7 * (shiny - matte)))
 
     def has(self, crop: Crop, kind: str, quality: str) -> int:
         """The confidence that the object has a property, from how much better its name fits with it."""

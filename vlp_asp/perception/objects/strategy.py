@@ -20,8 +20,8 @@ from vlp_asp.scenes import CERTAIN, COLOURS, LIKELY, UNNAMED, Row, Scene, Symbol
 SHINY, MATTE = "shiny", "matte"
 
 SPELLINGS = OTHER_NAMES | {
-    SHINY: ("glossy", "metal", "metallic"),
-    MATTE: ("matt", "dull", "rubber"),
+    SHINY: ("glossy", "reflective"),
+    MATTE: ("matt", "dull"),
     FILLED: ("solid",),
     OUTLINED: ("hollow", "empty", "outline"),
 }
