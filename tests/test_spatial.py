@@ -9,7 +9,7 @@ import pytest
 
 import vlp_asp
 from tests.reference_spatial import CONDITIONS, Formulas, holds
-from tests.written import manifest, plain_clingo
+from tests.written import ROOT, manifest, plain_clingo
 from vlp_asp.language.english import english
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.program import symbols
@@ -148,6 +148,9 @@ def test_a_planted_rule_is_found(program):
         ),
         ("(every S (is A cup) (has A red) (is B box) (inside A B))", "every cup is red and inside a box"),
         ("(not (for_all S (has A red)))", "not every thing is red"),
+        ("(for_all S (touching A B))", "every thing is touching every other"),
+        ("(exists S (is A circle) (has B red))", "there is a circle, and a separate red thing"),
+        ("(not (at_least S 1 (larger_than A 10%)))", "there is no thing more than 10% of the image across"),
         ("(for_all S (aligned A B C))", "all things lie on a line"),
         ("(at_least S 3 (is A person))", "there are at least 3 person objects"),
         ("(exactly S 1 (has A red) (touching A B))", "there is exactly 1 red thing touching another thing"),
@@ -204,6 +207,7 @@ def test_a_run_is_solved_by_plain_clingo_stored_and_edited():
 
 def test_a_condition_of_ones_own():
     Path("own.lp").write_text(
+        "% Wide, not tall.\n"
         "meets(I, S, wide(Row)) :- placed(I, S, Row, Left, Top, Right, Bottom), Right - Left > 2 * (Bottom - Top) + 9."
     )
     Path("own.vlp").write_text('include "spatial"\nasp "own.lp"\nwide : Variable -> Condition says "{0} is wide"')
@@ -224,6 +228,7 @@ def test_a_condition_of_ones_own():
     [
         ("Size = small | large", "members of Size to be percentages"),
         ("Variable = A | B | C | D | E", "up to 4 variables"),
+        ("Side = left | centre", "knows only these members of Side"),
         ("taller : Variable -> Variable -> Condition", "no 'asp' file defines meets"),
         ("near : Variable -> Variable -> Condition", "is built in, as"),
         ("most : Scene -> Condition... -> Bool", "can only add conditions"),
@@ -294,3 +299,34 @@ def test_many_images_are_proven_from_a_sample_that_grows_by_its_mistakes():
     found = vlp_asp.solve(Task("t", ordered), grammar="spatial", forbid=["gt?", "eq?"], time_limit=60, out="run")
     assert (found.english, found.errors, found.optimal) == ("there is a red cone", 0, True)
     assert "presolved." not in Path("run/presolve.lp").read_text()
+
+
+def test_a_scene_without_boxes_is_never_taken_for_a_no():
+    task = planted(RED_LEFT_OF_BALL, 60)
+    rule = vlp_asp.solve(task, grammar="spatial", time_limit=60, analyse=False).rule
+    bare = Example("bare.png", None, True, Scene((Row("ball"), Row("cone", ("red",)))))
+    crowd = Example("crowd.png", None, True, Scene((Row("ball", box=(0, 0, 1, 1)),) * 101))
+    first, second, third = rule.classify([bare, task.query[0], crowd])
+    assert "no boxes" in first.error
+    assert second.prediction is True
+    assert "101 objects" in third.error
+    with pytest.raises(vlp_asp.VlpError, match=r"have boxes, but not bare\.png"):
+        vlp_asp.solve(replace(task, query=(bare,)), grammar="spatial")
+
+
+def test_a_rule_from_written_scenes_finds_boxes_in_pictures():
+    def drawn(star, square):
+        boxes = {"star": [0.4, star, 0.6, star + 0.2], "square": [0.4, square, 0.6, square + 0.2]}
+        return {"objects": [{"name": name, "box": box} for name, box in boxes.items()]}
+
+    pairs = [(0.1, 0.3), (0.5, 0.7), (0.1, 0.7), (0.3, 0.5)]
+    task = vlp_asp.make_task([drawn(*pair) for pair in pairs], [drawn(*pair[::-1]) for pair in pairs])
+    forbid = ["in_part", "for_all", "every"]
+    found = vlp_asp.solve(task, grammar="spatial", forbid=forbid, require=["star", "square"], out="run", analyse=False)
+    assert found.english == "there is a square below a star"
+    assert vlp_asp.Rule.load("run").predict(ROOT / "examples/above/query") == [False] * 3 + [True] * 3
+
+
+def test_formulas_need_their_grammar():
+    with pytest.raises(vlp_asp.VlpError, match="Formulas need --grammar spatial"):
+        parse_program(RED_LEFT_OF_BALL, load_grammar("default"))

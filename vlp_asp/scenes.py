@@ -91,6 +91,11 @@ class Scene:
     actions: tuple[Row, ...] = ()
 
     @property
+    def lacks_boxes(self) -> bool:
+        """Whether it has objects, and a box for none."""
+        return bool(self.objects) and not any(row.box for row in self.objects)
+
+    @property
     def certain(self) -> bool:
         rows = self.objects + self.actions
         return not [row for row in rows if row.confidences and min(row.confidences) < CERTAIN]

@@ -62,3 +62,8 @@ def objective(scenes: Sequence[Scene]) -> Literal["accuracy", "mdl"]:
 def fits_badly(images: int, errors: int, tests: int) -> bool:
     """Whether to look for more words. A further test can explain one image away, so it counts like an error."""
     return errors + tests - 1 > images / 10
+
+
+def wants_another_grammar(images: int, errors: int, tests: int) -> bool:
+    """Trying one costs the user little, so on many images a few errors or tests are enough."""
+    return fits_badly(images, errors, tests) or errors + tests - 1 > 2 + images / 50

@@ -39,7 +39,7 @@ def check(task: Task | str | Path, program: str, **choices: Unpack[Choices]) -> 
         unseen = sorted(set(words) - set(others))
         session.notes += [f"'{word}' is not {role} in any support scene.{suggestion(word, others)}" for word in unseen]
     if not isfinite(log_prob):
-        why = "it uses what this task lacks"
+        why = "it uses what this task lacks" + ", or passes the grammar's steps or limits" * grammar.has_formulas
         if depth(term) > grammar.depth:
             why = f"its depth is {depth(term)}, and the limit is {grammar.depth}"
         session.notes.append(f"The search could not find this program, so it has no probability: {why}.")

@@ -56,7 +56,7 @@ def solve_edited(run: Path, options: Options) -> Solution:
     )
     declared = {name: primitive._replace(function=None) for name, primitive in grammar.primitives.items()}
     start = perf_counter()
-    edited = solve_files(files, replace(grammar, primitives=declared), options.time_limit)
+    edited = solve_files(files, replace(grammar, primitives=declared), stored.program, options.time_limit)
     seconds = perf_counter() - start
 
     listed = list(read_manifest(run / SCENES_FILE, need_labels=True)) if (run / SCENES_FILE).exists() else []
@@ -70,9 +70,9 @@ def solve_edited(run: Path, options: Options) -> Solution:
         query = []
         notes.append(f"The queries are not scored: '{missing}' runs only with --grammar {grammar.name}.")
     grammar = replace(grammar, vocabulary=grammar.vocabulary.union(vocabulary_of(edited.rule, grammar)))
-    rule = Rule(edited.rule, grammar, Eyes(settings_of(options.model), stored.model))
+    rule = Rule(edited.rule, grammar, Eyes(settings_of(options.model, grammar), stored.model))
     proof = Proof(optimal=True) if edited.optimal else Proof(stopped="the search was stopped before its end")
-    if grammar.has_formulas:
+    if grammar.has_formulas and edited.optimal:
         proof = Proof(stopped=f"grammar.lp lists only some formulas. To search them all, solve {run / SCENES_FILE}")
     solution = Solution(
         task=Task(run.resolve().name, tuple(prediction.example for prediction in support), tuple(query), run),

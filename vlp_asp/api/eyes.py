@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 _EVERY_DETAIL = frozenset[Detail]({"counts", "properties", "boxes"})
 
 
-def settings_of(model: str | PerceptionSettings | None) -> PerceptionSettings:
-    return model if isinstance(model, PerceptionSettings) else PerceptionSettings(model=model or DEFAULT_MODEL)
+def settings_of(model: str | PerceptionSettings | None, grammar: Grammar | None = None) -> PerceptionSettings:
+    settings = model if isinstance(model, PerceptionSettings) else PerceptionSettings(model=model or DEFAULT_MODEL)
+    return replace(settings, boxes=True) if grammar and grammar.has_formulas else settings
 
 
 def usable(grammar: Grammar) -> list[Primitive]:

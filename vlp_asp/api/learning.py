@@ -97,7 +97,8 @@ def spatial_may_help(session: Session, rule: Program, support: Sequence[Predicti
     placed = None in scenes or any(row.box for scene in scenes if scene for row in scene.objects)
     errors = sum(answer.prediction != answer.example.label for answer in support)
     tests = len(list(session.grammar.tests(rule)))
-    return session.grammar.name == "default" and placed and uncertainty.fits_badly(len(support), errors, tests)
+    poor = uncertainty.wants_another_grammar(len(support), errors, tests)
+    return session.grammar.name == "default" and placed and poor
 
 
 def proof_of(synthesis: Synthesis) -> Proof:

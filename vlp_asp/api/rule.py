@@ -42,7 +42,7 @@ class Rule:
     def restored(cls, stored: StoredRule, model: PerceptionSettings | None, others: Sequence[Eyes] = ()) -> "Rule":
         """Shares one of the `others` that has the same model, so that it is loaded once."""
         shared = (eyes for eyes in others if eyes.record() == stored.model)
-        eyes = next(shared, None) or Eyes(settings_of(model), stored.model)
+        eyes = next(shared, None) or Eyes(settings_of(model, stored.grammar), stored.model)
         return cls(stored.program, stored.grammar, eyes)
 
     def save(self, path: str | Path) -> None:

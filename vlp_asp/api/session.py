@@ -11,12 +11,14 @@ from vlp_asp.api.rule_file import RULE_FILE, read_rule
 from vlp_asp.api.steering import Steering, given_symbols
 from vlp_asp.api.survey import survey
 from vlp_asp.errors import TaskError
+from vlp_asp.language.formula import is_geometric
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.prior import Prior
 from vlp_asp.perception.settings import DEFAULT_MODEL
 from vlp_asp.scenes import Scene, Vocabulary
 from vlp_asp.synthesis.table import Array
 from vlp_asp.tasks.task import Example, Task
+from vlp_asp.text import some
 
 SCENES_FILE = "scenes.jsonl"
 
@@ -32,11 +34,9 @@ class Session:
         self.support: list[Example] = list(task.support)
         self.notes = list(task.notes)
 
-        settings, record = settings_of(options.model), None
+        settings, record = settings_of(options.model, self.grammar), None
         if options.paper:
             settings = replace(settings, strategy="listing")
-        if self.grammar.has_formulas:
-            settings = replace(settings, boxes=True)
         if task.path and task.path.name == SCENES_FILE and (earlier := task.path.with_name(RULE_FILE)).exists():
             stored = read_rule(earlier, runnable=False)
             if stored.model:
@@ -58,6 +58,7 @@ class Session:
         self.grammar = replace(self.grammar, vocabulary=words)
 
     def discover(self) -> None:
+        self._check_boxes()
         if self.sees:
             self.grammar, notes = self.eyes.supplied(self.grammar, self.task.support)
             self.notes += notes
@@ -66,11 +67,22 @@ class Session:
                 raise TaskError(
                     f"{self.task.path or self.task.name}: the model found no words. Give some with --symbols."
                 )
-        written = [row for example in self.task.support if example.scene for row in example.scene.objects]
-        if self.grammar.has_formulas and written and not any(row.box for row in written):
-            self.notes.append("The written scenes have no boxes, so no object meets a condition on position or size.")
         self.notes += _near_duplicates(self.vocabulary)
         self.notes += self.steering.check(self.vocabulary, final=all(example.scene for example in self.task.support))
+
+    def _check_boxes(self) -> None:
+        """A scene without boxes would fail every condition on geometry, so either all have them or none is asked."""
+        geometric = [name for name, primitive in self.grammar.primitives.items() if is_geometric(primitive)]
+        if not set(geometric) - self.steering.forbid:
+            return
+        scenes = [example.scene for example in self.task.support]
+        if all(scene and not any(row.box for row in scene.objects) for scene in scenes):
+            self.grammar = self.grammar.without(geometric)
+            self.notes.append("The written scenes have no boxes, so the conditions on place and size are left out.")
+        elif bare := [
+            one.name for one in (*self.task.support, *self.task.query) if one.scene and one.scene.lacks_boxes
+        ]:
+            raise TaskError(f"Some scenes have boxes, but not {some(bare)}. Give their objects boxes, or remove them.")
 
     def see(self, examples: list[Example] | tuple[Example, ...]) -> list[Example]:
         """With all the facts that any rule of the grammar can read."""

@@ -22,6 +22,9 @@ _FURTHER_VARIABLE = 1 / 4
 _FURTHER_CONDITION = 1 / 2
 """The probability that a list of conditions goes on, and that it ends."""
 
+_GEOMETRIC = frozenset({"in_part", "larger_than", "smaller_than", "left_of", "above", "larger", "near", "touching"})
+_GEOMETRIC |= {"inside", "same_row", "same_column", "aligned"}
+
 _Label = TypeVar("_Label")
 
 
@@ -71,6 +74,11 @@ def renamed(condition: Call, names: Mapping[str, str]) -> Call:
     return Call(
         condition.name, tuple(Constant(VARIABLE, names[str(c.value)]) if c.type == VARIABLE else c for c in constants)
     )
+
+
+def is_geometric(primitive: Primitive) -> bool:
+    """Whether it is a built-in condition that reads boxes."""
+    return primitive.is_formula and primitive.name in _GEOMETRIC
 
 
 def arity(condition: Primitive) -> int:

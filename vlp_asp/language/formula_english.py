@@ -26,7 +26,6 @@ _CONVERSES = {
 """A relation as the second object has it to the first; None if it reads the same."""
 
 _IN_THE_NOUN = ("any", "is", "has")
-_NUMBERS = {2: "two", 3: "three"}
 
 
 def with_article(phrase: str) -> str:
@@ -39,6 +38,8 @@ def formula_english(formula: Formula, grammar: Grammar, negated: bool) -> str:
         return writer.existence(negated)
     if formula.quantifier in (FOR_ALL, EVERY):
         return "not " * negated + (writer.every() if formula.premise else writer.for_all())
+    if formula.quantifier == AT_LEAST and formula.number == 1:
+        return writer.existence(negated)
     amounts = ("at least", "fewer than") if formula.quantifier == AT_LEAST else ("exactly", "not exactly")
     return writer.count(f"{'is' if formula.number == 1 else 'are'} {amounts[negated]} {formula.number}")
 
@@ -83,9 +84,11 @@ class _Writer:
         said, size = self._said(condition), len(self.variables)
         if size == 1 and said.startswith(f"{self.variables[0]} is "):
             return f"every thing {said.partition(' ')[2]}"
+        if size == 2 and (relation := self._preposition(condition, variables_of(condition)[0])):
+            return f"every thing is {relation} every other"
         if said.startswith(everyone := _listed(variables_of(condition)) + " "):
             return f"all things {said.removeprefix(everyone)}"
-        return f"all of this holds for any {_NUMBERS.get(size, 'one')} of the things, {_listed(self.variables)}: {said}"
+        return f"all choices of {_listed(self.variables)} are such that {said}"
 
     def _groups(self) -> list[list[str]]:
         """The variables that conditions join."""
@@ -104,13 +107,13 @@ class _Writer:
             return f"two {'other ' * later}things of {_listed([_ALIKE[one.name][1] for one in conditions])}"
         noun, traits = self._noun(variables[0], conditions)
         rest = self._predicate(conditions, variables)
-        first = f"another {noun}" if later and self._could_be_meant(variables[0]) else with_article(noun)
+        first = with_article("separate " * (later and self._could_be_meant(variables[0])) + noun)
         return None if rest is None else _words(first, _listed([*traits, *filter(None, [rest])]))
 
     def _could_be_meant(self, variable: str) -> bool:
         """Whether an earlier object could be taken for this one: it could, unless they are of different kinds."""
-        kinds = {variables_of(one)[0]: one.arguments[1] for one in self.formula.conditions if one.name == "is"}
-        earlier = (kinds.get(other) for other in self.variables if other < variable)
+        kinds = {variables_of(one)[0]: one.arguments[1] for one in self.formula.stated if one.name == "is"}
+        earlier = (kinds.get(other) for other in self.variables[: self.variables.index(variable)])
         return variable not in kinds or any(kind in (None, kinds[variable]) for kind in earlier)
 
     def _predicate(self, conditions: Sequence[Call], variables: Sequence[str] = ()) -> str | None:
@@ -127,7 +130,8 @@ class _Writer:
             return None
         noun, traits = self._noun(others[0], conditions)
         alike = _listed([_ALIKE[one.name][0] for one in relations if one.name in _ALIKE])
-        other = "another thing" if noun == "thing" and not alike else with_article(noun)
+        apart = not relations and self._could_be_meant(others[0])
+        other = "another thing" if noun == "thing" and not alike else with_article("separate " * apart + noun)
         place = _listed(list(map(str, prepositions))) or "together with"
         return _words(place, other, alike and f"of {alike}", f"that is {_listed(traits)}" * bool(traits))
 

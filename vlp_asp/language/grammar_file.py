@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 MOST_ARGUMENTS = 6
 MOST_INCLUDES = 100
 STEP_TYPES = frozenset({"Share", "Size", "Distance"})
+_SIDE, _SIDES = "Side", ("left", "right", "top", "bottom", "middle")
 PLACEHOLDER = re.compile(r"\{([0-9]{1,3})\}")
 
 
@@ -236,6 +237,8 @@ class _Reader:
             for type_ in sorted(STEP_TYPES.intersection(primitive.arguments)):
                 if not all(map(PERCENTAGE.fullmatch, enumerations[type_])):
                     return f"needs the members of {type_} to be percentages from 1% to 100%"
+            if _SIDE in primitive.arguments and not set(enumerations[_SIDE]) <= set(_SIDES):
+                return f"knows only these members of {_SIDE}: {', '.join(_SIDES)}"
             return None
         if primitive.result != CONDITION or primitive.repeats or primitive.kind == "ask":
             return f"takes a {CONDITION} or asks about one, but a grammar file can only add conditions written in ASP"

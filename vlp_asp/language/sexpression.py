@@ -7,7 +7,7 @@ from lark import Token, Tree
 from vlp_asp.errors import LanguageError, suggestion
 from vlp_asp.language.formula import Formula, variables_of
 from vlp_asp.language.grammar import Grammar
-from vlp_asp.language.grammar_file import STEP_TYPES
+from vlp_asp.language.grammar_file import STEP_TYPES, load_grammar
 from vlp_asp.language.program import (
     BOOL,
     CONFIDENCE,
@@ -52,6 +52,12 @@ def parse_program(text: str, grammar: Grammar, name: str = "program") -> Program
         primitive = grammar.primitives.get(head)
         if primitive is None:
             hint = suggestion(head, grammar.primitives)
+            if (
+                not grammar.has_formulas
+                and (other := load_grammar("spatial").primitives.get(head))
+                and other.is_formula
+            ):
+                hint = " Formulas need --grammar spatial."
             raise source.error(head, f"the grammar '{grammar.name}' has no primitive '{head}'.{hint}")
         if primitive.result != expected:
             raise source.error(head, f"expected {expected}, but '{head}' returns {primitive.result}.")

@@ -27,6 +27,7 @@ from vlp_asp.synthesis.solver import run_clingo
 from vlp_asp.synthesis.tabulate import SCALE
 
 _GRACE = 0.2
+_FIRST = clingo.Function("_first_try")
 
 
 class Seen(NamedTuple):
@@ -47,12 +48,13 @@ class Edited(NamedTuple):
     images: list[Seen]
 
 
-def solve_files(files: Sequence[Path], grammar: Grammar, time_limit: float) -> Edited:
+def solve_files(files: Sequence[Path], grammar: Grammar, earlier: Program, time_limit: float) -> Edited:
+    """The result is no worse than the best rule that has only the tests of the `earlier` one."""
     command = [sys.executable, "-P", "-c", f"import {__name__} as m; m.serve()"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as child:
         try:
             try:
-                output, _ = child.communicate(pickle.dumps((files, grammar, time_limit)), time_limit + _GRACE)
+                output, _ = child.communicate(pickle.dumps((files, grammar, earlier, time_limit)), time_limit + _GRACE)
             except KeyboardInterrupt:
                 child.send_signal(signal.SIGINT)
                 output, _ = child.communicate(timeout=5)
@@ -72,10 +74,10 @@ def solve_files(files: Sequence[Path], grammar: Grammar, time_limit: float) -> E
 
 
 def serve() -> None:
-    files, grammar, time_limit = pickle.load(sys.stdin.buffer)
+    files, grammar, earlier, time_limit = pickle.load(sys.stdin.buffer)
     result: Edited | VlpError
     try:
-        result = _solve(files, grammar, Clock(time_limit * 0.95 - _GRACE))
+        result = _solve(files, grammar, earlier, Clock(time_limit * 0.95 - _GRACE))
     except VlpError as error:
         result = error
     except KeyboardInterrupt:
@@ -83,7 +85,7 @@ def serve() -> None:
     pickle.dump(result, sys.stdout.buffer)
 
 
-def _solve(files: Sequence[Path], grammar: Grammar, clock: Clock) -> Edited:
+def _solve(files: Sequence[Path], grammar: Grammar, earlier: Program, clock: Clock) -> Edited:
     folder = files[0].parent
     text = "\n".join(map(read_asp, files))
     if bare := re.search(r"^[^%\"\n]*\b(uses\((?:\w+, *)?([a-z]\w*)\))", text, re.MULTILINE):
@@ -91,9 +93,15 @@ def _solve(files: Sequence[Path], grammar: Grammar, clock: Clock) -> Edited:
     ours = set(encoding("search.lp").splitlines())
     if any(re.match(r"[^%\"]*\b(uses|size)\(", line) for line in text.splitlines() if line not in ours):
         text += "\nconstrained."
-    control = grounded(text, str(folder))
+    control = grounded("\n".join((text, *_first_try(earlier, grammar))), str(folder))
     found: list[str] = []
     try:
+        control.assign_external(_FIRST, True)
+        run_clingo(control, Clock(clock.left / 2), found)
+        if found:
+            costs = ",".join(str(int(cost)) for cost in control.statistics["summary"]["costs"])
+            control.configuration.solve.opt_mode = f"opt,{costs}"  # type: ignore[union-attr]
+        control.release_external(_FIRST)
         exhausted = run_clingo(control, clock, found)
     except KeyboardInterrupt:
         exhausted = False
@@ -106,6 +114,16 @@ def _solve(files: Sequence[Path], grammar: Grammar, clock: Clock) -> Edited:
     priorities = {priority for _, priority in atoms.of("priority", 2)}
     objective = "accuracy" if len(priorities) > 1 else "mdl"
     return Edited(rule, exhausted, atoms.log_prob(rule, text), objective, list(atoms.images(rule)))
+
+
+def _first_try(earlier: Program, grammar: Grammar) -> Iterator[str]:
+    """ASP that, while it is switched on, allows only rules of about the earlier one's tests and size."""
+    tests = list(grammar.tests(earlier))
+    yield f"#external {_FIRST}."
+    yield from (f"_earlier({spelled(test)})." for test in tests)
+    yield "_same(Test) :- _earlier(Earlier), answers(Earlier, Last, Answers), last(Last), answers(Test, Last, Answers)."
+    yield f":- {_FIRST}, test(_, Test), not _earlier(Test), not _same(Test)."
+    yield f":- {_FIRST}, #count {{ Slot : leaf(Slot) }} > {len(tests)}."
 
 
 class _Atoms:

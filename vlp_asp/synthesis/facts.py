@@ -60,10 +60,9 @@ def context_facts(grammar: Grammar) -> list[str]:
         facts += [f"member(int,{number})." for number in grammar.numbers]
         facts.append("member(scene,get_objects(img)). member(scene,get_actions(img)).")
         called = set(re.findall(r"\w+", grammar.asp))
-        facts += [f"primitive({p.atom})." for p in load_grammar("default").primitives.values() if p.atom in called]
+        built_in = dict(load_grammar("default").primitives)
         if grammar.has_formulas:
-            facts += [f"primitive({name})." for name in load_grammar("spatial").primitives if name in called]
-            facts += step_facts(
-                Constant(type_, word) for type_, words in grammar.enumerations.items() for word in words
-            )
+            built_in |= load_grammar("spatial").primitives
+            facts += step_facts(Constant(type_, word) for type_, own in grammar.enumerations.items() for word in own)
+        facts += [f"primitive({primitive.atom})." for primitive in built_in.values() if primitive.atom in called]
     return facts

@@ -20,8 +20,8 @@ SECONDS_A_CELL = 1e-8
 
 _PROBE = BATCH // 10
 
-_RELATING_SHARE = 0.25
-_SECONDS_A_PAIR, _SECONDS_A_TRIPLE = 4e-5, 1e-6
+_RELATING_SHARE = 0.5
+_SECONDS_A_PAIR, _SECONDS_A_TRIPLE = 3e-5, 1e-6
 """For grounding all conditions of formulas on an ordered pair of objects, and on a triple."""
 
 
@@ -31,13 +31,23 @@ def in_turns(labels: Array) -> Array:
     return np.argsort(share, kind="stable")
 
 
+def triples_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> bool:
+    """Whether the conditions on three objects can be ground too. They are given up before any image is."""
+    return bool(_relating_seconds(meaning, prior, triples=True).sum() <= _RELATING_SHARE * clock.left + 0.25)
+
+
+def _relating_seconds(meaning: Meaning, prior: Prior, triples: bool) -> Array:
+    """For each image, what grounding the conditions of formulas takes."""
+    objects = np.array([len(e.scene.objects) if e.scene else 0 for e in meaning.examples] if prior.quantifiers else [0])
+    readings = 1 + len(prior.constants(CONFIDENCE))
+    return np.asarray(readings * (objects**2 * _SECONDS_A_PAIR + triples * objects**3 * _SECONDS_A_TRIPLE))
+
+
 def readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
     """All the images, or as many of each class as fit in memory and a share of the limit, judging by a few."""
     examples = meaning.examples
     sizes = np.array([ground_size(example.scene) for example in examples])
-    objects = np.array([len(e.scene.objects) if e.scene else 0 for e in examples] if prior.quantifiers else [0])
-    readings = 1 + len(prior.constants(CONFIDENCE))
-    relating = readings * (objects**2 * _SECONDS_A_PAIR + objects**3 * _SECONDS_A_TRIPLE)
+    relating = _relating_seconds(meaning, prior, triples=False)
     allowed = _RELATING_SHARE * clock.left + 0.2
     if sizes.sum() <= 4 * _PROBE and relating.sum() <= allowed:
         return np.arange(len(examples))

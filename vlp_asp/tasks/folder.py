@@ -91,6 +91,8 @@ def _read(
     used = {home, *queries, *class_folders(home).values()}
     unused = [entry for parent in {root, home} for entry in entries(parent) if entry.is_dir() and entry not in used]
     notes = [f"The folder {folder} is not used." for folder in sorted(unused) if folder.name != RUNS]
+    if notes and True in class_folders(home):
+        notes[-1] += " For a rule for each folder, give none of them a name that means positive or negative."
     if others:
         notes.append(f"Skipped {plural(len(others), 'file')} without an image's extension, such as {others[0]}.")
     return support, query, notes

@@ -50,9 +50,11 @@ class Conditions(NamedTuple):
 
 
 def tabulate_conditions(
-    prior: FormulaPrior, scenes: Sequence[Program], meaning: Meaning, watched: Collection[str]
+    prior: FormulaPrior, scenes: Sequence[Program], meaning: Meaning, watched: Collection[str], triples: bool
 ) -> Iterator[Conditions]:
-    calls = tuple(_calls(prior))
+    """Without `triples`, conditions on three objects are left out, unless there are no others."""
+    every = tuple(_calls(prior))
+    calls = tuple(call for call in every if triples or len(variables_of(call)) < MOST_RELATED) or every
     if (key := (calls, tuple(scenes))) not in meaning.met:
         questions = ["#show.", *_questions(calls, scenes), *asking(calls, scenes)]
         meaning.met[key] = shown_numbers(questions, meaning.grammar, scenes_of(meaning.examples), 3 + MOST_RELATED)
@@ -69,7 +71,8 @@ def tabulate_conditions(
             chosen = np.flatnonzero(arities == arity)
             found = np.searchsorted(chosen, own[:, 0]), own[:, 2], position[own[:, 2:3], own[:, 3 : 3 + arity]]
             patterns[arity] = _patterns([calls[index] for index in chosen], *found, objects, prior, watched)
-        yield Conditions(scene, objects, patterns, all(len(one.calls) < MOST_PATTERNS for one in patterns.values()))
+        complete = len(calls) == len(every) and all(len(one.calls) < MOST_PATTERNS for one in patterns.values())
+        yield Conditions(scene, objects, patterns, complete)
 
 
 def _calls(prior: FormulaPrior) -> Iterator[Call]:

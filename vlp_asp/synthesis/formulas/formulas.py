@@ -12,7 +12,7 @@ from vlp_asp.synthesis.formulas.conditions import Conditions, tabulate_condition
 from vlp_asp.synthesis.formulas.family import Counting, Everywhere, Family, Universal
 from vlp_asp.synthesis.formulas.growth import Goal, Growth
 from vlp_asp.synthesis.formulas.tuples import Literals
-from vlp_asp.synthesis.sampling import in_turns
+from vlp_asp.synthesis.sampling import in_turns, triples_in_time
 from vlp_asp.synthesis.table import Array
 from vlp_asp.synthesis.tabulate import NEVER, Tabulation, Terms, cost, joined_terms
 
@@ -29,7 +29,8 @@ class Formulas:
         self.tabulation = tabulation
         prior, scenes = tabulation.prior, tabulation.terms(SCENE)
         sources = list(map(scenes.program, range(len(scenes.row))))
-        tables = list(tabulate_conditions(prior.formulas, sources, tabulation.meaning, tabulation.watched))
+        triples = triples_in_time(tabulation.meaning, prior, tabulation.clock)
+        tables = list(tabulate_conditions(prior.formulas, sources, tabulation.meaning, tabulation.watched, triples))
         self._whole = all(table.complete for table in tables)
         chains = [chain for given in zip(tables, scenes.costs, strict=True) for chain in self._chains(*given)]
         goal = _goal(tabulation, [family for chain in chains for family in chain], labels, stakes, error_unit)
@@ -68,7 +69,8 @@ class Formulas:
             heads = [Formula(name, conditions.scene, n, p, ()) for name in names for n in numbers for p in premises]
             own = {name: self.tabulation.costs(BOOL, name) + below for name in names}
             chain = []
-            for size in prior.sizes(names[0]) if names else ():
+            sizes = prior.sizes(names[0]) if names else {}
+            for size in (size for size in sizes if kind is not Everywhere or size in conditions.patterns):
                 costs = np.array([own[head.quantifier] + cost(prior.head(head, size)) for head in heads])
                 chain.append(kind(literals[size], heads, np.minimum(costs, NEVER), prior))
             yield chain

@@ -6,8 +6,17 @@ from string import ascii_uppercase
 
 import numpy as np
 
-from vlp_asp.errors import SearchError
-from vlp_asp.language.formula import AT_LEAST, EXISTS, FOR_ALL, MOST_VARIABLES, Formula, constants_of, variables_of
+from vlp_asp.errors import TaskError
+from vlp_asp.language.formula import (
+    AT_LEAST,
+    EXISTS,
+    FOR_ALL,
+    MOST_VARIABLES,
+    Formula,
+    constants_of,
+    is_geometric,
+    variables_of,
+)
 from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import VARIABLE, Call, Program, symbols
 from vlp_asp.scenes import Row, Scene
@@ -42,6 +51,10 @@ def answers(calls: Sequence[Call], grammar: Grammar, examples: Sequence[Example]
     lines = [*map(formula_rule, calls)]
     lines += (f"#show ({number},0,Image) : true_of({spelled(call)},Image)." for number, call in enumerate(calls))
     formulas = list(map(Formula.of, calls))
+    if any(is_geometric(grammar.primitives[one.name]) for formula in formulas for one in formula.stated):
+        for example in examples:
+            if example.scene and example.scene.lacks_boxes:
+                raise TaskError(f"{example.name}: the scene has no boxes, and the rule speaks of place or size.")
     numbers, _, images = _ground(lines, formulas, grammar, _candidates(formulas, grammar, scenes_of(examples)), 3).T
     found = np.zeros((len(calls), len(examples)), np.uint8)
     found[numbers, images] = 1
@@ -70,7 +83,7 @@ def witnesses(call: Call, grammar: Grammar, examples: Sequence[Example]) -> list
 def scenes_of(examples: Sequence[Example]) -> list[Scene]:
     for example in examples:
         if example.scene and len(example.scene.objects) > MOST_OBJECTS:
-            raise SearchError(
+            raise TaskError(
                 f"{example.name}: the scene has {len(example.scene.objects):,} objects, and rules that relate objects "
                 f"are limited to {MOST_OBJECTS}."
             )

@@ -62,6 +62,8 @@ def coco_entries(
     by_image: dict[str, list[Annotation]] = {str(image.id): [] for image in images}
     if len(by_image) < len(images) or len(known) < len(categories):
         raise TaskError(f"{file}: two images, or two categories, have the same id.")
+    if annotations and all(max(one.bbox) <= 1 for one in annotations) and any(image.width > 2 for image in images):
+        raise TaskError(f"{file}: every bbox lies within a pixel or two. COCO's boxes are in pixels, not in fractions.")
     names: dict[Id, str] = {}
     for used in dict.fromkeys(annotation.category_id for annotation in annotations):
         if str(used) not in known:
