@@ -61,6 +61,7 @@ def _design(choices: dict[str, Any]) -> Design:
         raise VlpError(f"Unknown option '{name}'.{suggestion(name, known)}")
     given = {name: choices.get(name) for name in ("methods", "parts", "forbid")}
     lists = {name: value.split(",") for name, value in given.items() if isinstance(value, str)}
-    grammar = choices.get("grammar", {})
-    choices = choices | lists | {"model": settings_of(choices.get("model"))}
-    return Design(**choices | {"grammar": {"": grammar} if isinstance(grammar, str | Path) else grammar})
+    choices = {**choices, **lists, "model": settings_of(choices.get("model"))}
+    if isinstance(grammar := choices.get("grammar"), str | Path):
+        choices["grammar"] = {"": grammar}
+    return Design(**choices)
