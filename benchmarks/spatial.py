@@ -1,20 +1,16 @@
-"""Rules with variables, planted in random written scenes: `python -m benchmarks.spatial [TASKS] [SEED]`.
-
-Each task has 40 support and 200 query scenes of up to 10 objects. In a "near miss" task every negative scene meets all
-of the rule's conditions but one, so that no shorter rule is likely to fit.
-"""
+"""The spatial grammar: `python -m benchmarks.spatial DATA [planted] [pixels]`."""
 
 import random
-import sys
+from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 from statistics import mean, median
 
 import numpy as np
 
 import vlp_asp
-from benchmarks.common import header, row
+from benchmarks.common import header, row, run_parts
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.sexpression import parse_program
 from vlp_asp.scenes import Row, Scene
@@ -28,7 +24,8 @@ RELATIONS = (
     *("left_of {} {}", "above {} {}", "near {} {} 20%", "near {} {} 30%", "touching {} {}", "larger {} {}"),
     *("same_kind {} {}", "different_kind {} {}", "same_colour {} {}", "different_colour {} {}"),
 )
-SUPPORT, QUERY, SCENES = 20, 100, 1500
+SUPPORT, QUERY, SCENES = 20, 50, 800
+TASKS = SPLITS = 10
 
 
 def random_scene(rng: random.Random) -> Scene:
@@ -53,8 +50,8 @@ def formula(conditions: list[str]) -> str:
     return f"(exists (get_objects IMG) {' '.join(f'({condition})' for condition in conditions)})"
 
 
-def planted(variables: int, count: int, near_miss: bool, seed: int) -> Iterator[tuple[str, Task]]:
-    rng, grammar = random.Random(f"{seed} {variables} {count} {near_miss}"), load_grammar("spatial")
+def planted_tasks(variables: int, count: int, near_miss: bool) -> Iterator[Task]:
+    rng, grammar = random.Random(f"{variables} {count} {near_miss}"), load_grammar("spatial")
     while True:
         examples = [Example(f"{number}.png", scene=random_scene(rng)) for number in range(SCENES)]
         meaning, conditions = Meaning(grammar, examples), random_conditions(rng, variables, count)
@@ -67,26 +64,51 @@ def planted(variables: int, count: int, near_miss: bool, seed: int) -> Iterator[
                 tuple(replace(examples[i], label=side is sides[0]) for side in sides for i in side[part])
                 for part in (slice(SUPPORT), slice(SUPPORT, SUPPORT + QUERY))
             )
-            yield formula(conditions), Task("planted", support, query)
+            yield Task("planted", support, query)
 
 
-def main(tasks: int = 10, seed: int = 0) -> None:
-    header("Variables", "Conditions", "Negatives", "Fitted", "Proven", "Proven in 2 s", "Median s", "Worst s", "Query")
+def planted(_: Namespace) -> None:
+    """Formulas planted in random written scenes. A near miss meets all of the conditions but one."""
+    header("Variables", "Conditions", "Negatives", "Fitted", "Proven", "In 2 s", "Median s", "Worst s", "Query")
     for (variables, count), near_miss in product(((2, 3), (2, 4), (2, 5), (4, 4), (4, 6)), (False, True)):
-        found = [
-            vlp_asp.solve(task, grammar="spatial", analyse=False)
-            for _, (_, task) in zip(range(tasks), planted(variables, count, near_miss, seed), strict=False)
-        ]
+        tasks = islice(planted_tasks(variables, count, near_miss), TASKS)
+        found = [vlp_asp.solve(task, grammar="spatial", analyse=False) for task in tasks]
         seconds = [solution.seconds["search"] for solution in found]
         row(
-            *(variables, count, "near miss" if near_miss else "random"),
+            *(variables, count, "near misses" if near_miss else "random"),
             sum(not solution.errors for solution in found),
             sum(solution.optimal for solution in found),
             sum(solution.optimal and solution.seconds["search"] <= 2 for solution in found),
-            *(f"{median(seconds):.2f}", f"{max(seconds):.2f}"),
-            f"{100 * mean(solution.query.balanced_accuracy for solution in found):.1f}",
+            *(f"{median(seconds):.2f}", f"{max(seconds):.2f}", f"{mean(map(accuracy, found)):.1f}"),
         )
 
 
+def pixels(arguments: Namespace) -> None:
+    """Each task as it is given, and with its images dealt again into support and query."""
+    data = arguments.data
+    photos = ("exactly-two-people", "three-or-more-people", "person-on-the-left")
+    paths = [*sorted(data.glob("kandinsky/*")), *(data / f"photos/{name}.jsonl" for name in photos)]
+    header("Task", "Query", "Other splits", "Rule")
+    for path in (*paths, *sorted(data.glob("clevr-hans3/*.jsonl"))):
+        task = vlp_asp.load_task(path)
+        others = [] if "unconfounded" in task.name else [dealt(task, seed) for seed in range(SPLITS)]
+        given, *found = (vlp_asp.solve(one, grammar="spatial", analyse=False) for one in (task, *others))
+        row(task.name, f"{accuracy(given):.1f}", f"{mean(map(accuracy, found)):.1f}" if found else "", given.english)
+
+
+def dealt(task: Task, seed: int) -> Task:
+    rng, support, query = random.Random(seed), [], []
+    for label in (True, False):
+        side = [example for example in task.support + task.query if example.label is label]
+        rng.shuffle(side)
+        support += side[: task.labels.count(label)]
+        query += side[task.labels.count(label) :]
+    return Task(task.name, tuple(support), tuple(query))
+
+
+def accuracy(solution: vlp_asp.Solution) -> float:
+    return 100 * solution.query.balanced_accuracy
+
+
 if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    run_parts(__doc__, (planted, pixels))

@@ -2,19 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from math import log
 from typing import Literal
 
 from vlp_asp.language.grammar import Grammar
-from vlp_asp.scenes import Scene
+from vlp_asp.scenes import CERTAIN, Scene
 
 THRESHOLDS = (20, 80)
 """The members of the type Confidence: the cuts, besides the default one, that a rule may choose for a test."""
 
 PRICE = 7.0
-"""Of one error under the objective `mdl`, in nats, where facts are uncertain.
+"""Of one error under the objective `mdl`, in nats, where facts are uncertain."""
 
-A grammar with formulas keeps the usual, lower price: at this one, some formula nearly always explains two errors away.
-"""
+LEAST_PRICE = 3.0
+"""With formulas, and objects that are as likely there as not."""
 
 RELIABILITY = {
     "exists_property": 0.3,
@@ -30,6 +31,9 @@ RELIABILITY = {
     "gt?": 0.5,
     "eq?": 0.25,
     "xor": 0.02,
+    "exactly": 0.5,
+    "for_all": 0.1,
+    "every": 0.05,
 }
 """Factors on the weights of primitives that combine several guesses of the model, or that turn on each of them.
 
@@ -52,6 +56,15 @@ def discounted(grammar: Grammar, scenes: Sequence[Scene]) -> Grammar:
         for name, primitive in grammar.primitives.items()
     }
     return replace(grammar, primitives=primitives)
+
+
+def price(grammar: Grammar, scenes: Sequence[Scene]) -> float:
+    """Some formula nearly always explains a few errors away, so they cost less the more doubtful the objects are."""
+    if not grammar.has_formulas:
+        return PRICE
+    confidences = [next(row.weighed())[1] for scene in scenes for row in scene.objects]
+    doubt = sum(min(sure, CERTAIN - sure) for sure in confidences) / max(1, len(confidences)) or 1
+    return min(PRICE, LEAST_PRICE + log((CERTAIN - doubt) / doubt))
 
 
 def objective(scenes: Sequence[Scene]) -> Literal["accuracy", "mdl"]:

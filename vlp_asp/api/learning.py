@@ -57,8 +57,7 @@ def _search(session: Session, limit: float) -> Synthesis:
     name = options.objective
     if name == "auto":
         name = "mdl" if options.price else uncertainty.objective(scenes)
-    guessed = uncertainty.thresholds(scenes) and not session.grammar.has_formulas
-    price = options.price or (uncertainty.PRICE if guessed else PRICE)
+    price = options.price or (uncertainty.price(session.grammar, scenes) if uncertainty.thresholds(scenes) else PRICE)
     synthesis = synthesize(
         Meaning(session.grammar, session.support, session.eyes.ask),
         prior,
