@@ -126,6 +126,7 @@ def test_format_version_1_opens():
     rows = draw(cake_no_dog, split="query")
     assert load_rule("old").predict(manifest(rows)) == [row["label"] for row in rows]
     assert solve("old/scenes.jsonl").program == CAKE_NO_DOG
+    assert load_rule("old/spatial.json").predict(ROOT / "examples/above/query") == [False] * 3 + [True] * 3
 
 
 def test_a_newer_format_is_refused(run):

@@ -10,7 +10,7 @@ import pytest
 import torch
 from transformers import AutoModelForImageTextToText
 
-from examples.draw import draw
+from examples.draw import draw, in_quarters
 from vlp_asp.errors import PerceptionError, TaskError
 from vlp_asp.perception import DEFAULT_MODEL, Needs, PerceptionSettings, open_perception
 from vlp_asp.perception.models import loading
@@ -36,7 +36,8 @@ def one_load():
 
 
 def drawn(*figures):
-    return Example(" ".join(figures), draw([tuple(figure.split()) for figure in figures], random.Random(0)))
+    places = in_quarters(len(figures), random.Random(0))
+    return Example(" ".join(figures), draw([tuple(figure.split()) for figure in figures], places))
 
 
 def test_objects_carry_their_own_properties_and_are_counted():
