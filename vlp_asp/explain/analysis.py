@@ -30,7 +30,7 @@ def analyse(
     search, seen = synthesis.search, synthesis.tabulation.meaning.examples
     assert search.records.best is not None
     twice = contradictions(synthesis.meaning.examples, identities)
-    if synthesis.optimal and not synthesis.saw_all:  # other rules that fit a small sample would say nothing
+    if synthesis.prior.quantifiers and not synthesis.saw_all:  # other formulas that fit a sample say nothing
         return Analysis(in_both_classes=twice)
     alike = contradictions(seen, search.problem.example_of.tolist())
     result = Analysis(in_both_classes=twice, look_alike=tuple(group for group in alike if group not in twice))

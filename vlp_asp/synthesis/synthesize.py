@@ -127,7 +127,7 @@ def synthesize(
 def _from_a_sample(search: Callable[[Array, Clock], Synthesis], meaning: Meaning, clock: Clock) -> Synthesis | None:
     """A rule that is the best on some images, and right on all the others, is the best on all: no rule gains by them.
 
-    The sample grows by the images that its best rule gets wrong.
+    The sample grows by the images that its best rule gets wrong, as long as it is small enough for a proof.
     """
     order = in_turns(meaning.labels)
     images = np.sort(order[:_FIRST_SAMPLE])
@@ -138,8 +138,6 @@ def _from_a_sample(search: Callable[[Array, Clock], Synthesis], meaning: Meaning
             return None
         if found.search.solver.interrupted:
             return replace(found, cut="the search was interrupted")
-        if not found.optimal:
-            return None
         others, wrong = order[~np.isin(order, images)], list[int]()
         for start in range(0, len(others), _CHECKED):
             if clock.expired:
@@ -150,6 +148,8 @@ def _from_a_sample(search: Callable[[Array, Clock], Synthesis], meaning: Meaning
                 break
         if not wrong:
             return found
+        if not found.optimal:
+            return None
         images = np.union1d(images, wrong[: _FIRST_SAMPLE // 2])
     return None
 

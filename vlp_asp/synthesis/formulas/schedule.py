@@ -13,6 +13,7 @@ from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.formulas.formulas import Formulas
 from vlp_asp.synthesis.problem import Node, Problem, Tree, leaves
 from vlp_asp.synthesis.records import UNBOUNDED
+from vlp_asp.synthesis.sampling import SECONDS_A_CELL
 from vlp_asp.synthesis.search import Search
 from vlp_asp.synthesis.table import Array
 from vlp_asp.synthesis.tabulate import NEVER, Tabulation, Terms, joined_terms
@@ -22,6 +23,8 @@ _GROWING_SHARE = 0.75
 
 _LAST_ROUND = 5
 """A further one would need too much memory."""
+
+_CHEAP_TESTS, _WIDTH = (400, 2_000), 100
 
 
 def search_formulas(
@@ -44,6 +47,11 @@ def search_formulas(
                     search.run()
             if later:
                 search, tests, complete = later, grown, formulas.complete
+                # Long formulas fit better alone, and would crowd the parts of a short rule out of the beam.
+                for cheapest in _CHEAP_TESTS:
+                    search.beam.run(_WIDTH, np.arange(min(cheapest, len(search.problem.ids))), largest=3)
+                if last:  # one pass over so many tests cannot be interrupted
+                    clock.limit -= min(clock.left / 4, 3 * SECONDS_A_CELL * search.problem.values.size)
                 with suppress(*[SearchError] * (not last)):  # the constraints may need a formula that is still to come
                     search.run(None if last else round_ + 1, prove=last)
             if last or (search and search.solver.interrupted):
