@@ -40,6 +40,9 @@ RELIABILITY = {
 At their full weight there are so many such tests that one of them nearly always fits the model's mistakes.
 """
 
+_AN_ERROR, _A_TEST = 5, 8
+"""About what it takes to state one, in nats."""
+
 MOST_EXTENSIONS = 1
 """How often words are added to the vocabulary."""
 
@@ -77,6 +80,6 @@ def fits_badly(images: int, errors: int, tests: int) -> bool:
     return errors + tests - 1 > images / 10
 
 
-def wants_another_grammar(images: int, errors: int, tests: int) -> bool:
-    """Trying one costs the user little, so on many images a few errors or tests are enough."""
-    return fits_badly(images, errors, tests) or errors + tests - 1 > 2 + images / 50
+def may_be_chance(images: int, errors: int, log_prob: float) -> bool:
+    """Whether a rule and its errors take longer to state than the labels do, by about one test."""
+    return _AN_ERROR * errors - log_prob > images * log(2) + _A_TEST

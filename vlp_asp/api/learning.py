@@ -8,7 +8,7 @@ from vlp_asp.api.prediction import Prediction
 from vlp_asp.api.results import Proof
 from vlp_asp.api.session import Session
 from vlp_asp.errors import LanguageError
-from vlp_asp.language.program import BOOL, Program
+from vlp_asp.language.program import BOOL
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning import Meaning
 from vlp_asp.synthesis.objective import PRICE, Objective
@@ -90,13 +90,14 @@ def idle_plugins(synthesis: Synthesis) -> list[str]:
     return [f"{primitive.place}: '{primitive.name}' is never true on the support images." for primitive in idle]
 
 
-def spatial_may_help(session: Session, rule: Program, support: Sequence[Prediction]) -> bool:
+def spatial_may_help(session: Session, synthesis: Synthesis, support: Sequence[Prediction]) -> bool:
     """Written scenes must have boxes already. A model can find them."""
     scenes = [example.scene for example in session.task.support]
     placed = None in scenes or any(row.box for scene in scenes if scene for row in scene.objects)
     errors = sum(answer.prediction != answer.example.label for answer in support)
-    tests = len(list(session.grammar.tests(rule)))
-    poor = uncertainty.wants_another_grammar(len(support), errors, tests)
+    tests = len(list(session.grammar.tests(synthesis.rule)))
+    poor = uncertainty.fits_badly(len(support), errors, tests)
+    poor |= uncertainty.may_be_chance(len(support), errors, synthesis.prior.log_prob(synthesis.rule))
     return session.grammar.name == "default" and placed and poor
 
 

@@ -62,7 +62,7 @@ def _solve(session: Session, folder: RunFolder | None) -> tuple[Solution, dict[s
         objective=synthesis.objective.name,
         proof=proof_of(synthesis),
         interrupted=synthesis.search.solver.interrupted,
-        try_spatial=spatial_may_help(session, rule.term, support),
+        try_spatial=spatial_may_help(session, synthesis, support),
         folder=folder.path if folder else None,
     )
     if options.analyse and not solution.interrupted:
