@@ -83,7 +83,8 @@ def test_the_written_rows():
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_command_is_one_that_the_program_takes(page):
     """Also those that need a data set, a server or a cluster to run."""
-    for line in re.findall(r"^(?:\$ )?vlp-asp (?!predict RUN INPUT\.\.\. \[)(.*)$", page.read_text(), re.MULTILINE):
+    text = page.read_text().replace("\\\n", "")
+    for line in re.findall(r"^(?:\$ )?vlp-asp (?!predict RUN INPUT\.\.\. \[)(.*)$", text, re.MULTILINE):
         name, *words = shlex.split(line, comments=True)
         assert app.commands[name].make_context(name, words).params
 
