@@ -11,6 +11,7 @@ import numpy as np
 
 import vlp_asp
 from benchmarks.common import header, row, run_parts
+from benchmarks.perception import NOT_PRESENCE
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.sexpression import parse_program
 from vlp_asp.scenes import Row, Scene
@@ -86,8 +87,7 @@ def planted(_: Namespace) -> None:
 def pixels(arguments: Namespace) -> None:
     """Each task as it is given, and with its images dealt again into support and query."""
     data = arguments.data
-    photos = ("exactly-two-people", "three-or-more-people", "person-on-the-left")
-    paths = [*sorted(data.glob("kandinsky/*")), *(data / f"photos/{name}.jsonl" for name in photos)]
+    paths = [*sorted(data.glob("kandinsky/*")), *(data / f"photos/{name}.jsonl" for name in NOT_PRESENCE)]
     header("Task", "Query", "Other splits", "Rule")
     for path in (*paths, *sorted(data.glob("clevr-hans3/*.jsonl"))):
         task = vlp_asp.load_task(path)

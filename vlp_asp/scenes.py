@@ -24,6 +24,9 @@ COLOURS = (
 MOST_SYMBOLS = 5_000
 """Of one type in a task."""
 
+MOST_OBJECTS = 100
+"""In a scene that a formula reads."""
+
 LONGEST_WORD = 200
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 

@@ -7,10 +7,9 @@ from PIL import Image, ImageDraw
 from tests.perception.drawing import SIDE, balls, box, drawn, figure, scattered
 from vlp_asp.perception.objects.colours import commonest_colour
 from vlp_asp.perception.objects.drawings import drawn_objects
-from vlp_asp.perception.objects.found import MOST_OBJECTS
 from vlp_asp.perception.objects.regions import flat_regions
 from vlp_asp.perception.objects.solids import has_plain_ground
-from vlp_asp.scenes import COLOURS
+from vlp_asp.scenes import COLOURS, MOST_OBJECTS
 
 
 def found(image):

@@ -21,11 +21,22 @@ from vlp_asp.synthesis.facts import meaning_files
 from vlp_asp.tasks import Example, Task
 from vlp_asp.tasks.manifest import read_manifest
 
-_FIXED_BY_THE_FILES = ("symbols", "prior", "forbid", "require", "constraints", "objective", "price", "miss_cost", "top")
+_FIXED_BY_THE_FILES = (
+    "symbols",
+    "prior",
+    "forbid",
+    "require",
+    "constraints",
+    "objective",
+    "price",
+    "miss_cost",
+    "top",
+    "annotations",
+)
 
 
 def solve_edited(run: Path, options: Options) -> Solution:
-    for name in (*_FIXED_BY_THE_FILES, "annotations"):
+    for name in _FIXED_BY_THE_FILES:
         if (getattr(options, name) or None) != (getattr(Options(), name) or None):
             raise VlpError(
                 f"{run}: a run is solved as its .lp files say, so --{name.replace('_', '-')} cannot apply. "

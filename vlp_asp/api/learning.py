@@ -92,13 +92,15 @@ def idle_plugins(synthesis: Synthesis) -> list[str]:
 
 def spatial_may_help(session: Session, synthesis: Synthesis, support: Sequence[Prediction]) -> bool:
     """Written scenes must have boxes already. A model can find them."""
+    if session.grammar.name != "default":
+        return False
     scenes = [example.scene for example in session.task.support]
     placed = None in scenes or any(row.box for scene in scenes if scene for row in scene.objects)
     errors = sum(answer.prediction != answer.example.label for answer in support)
     tests = len(list(session.grammar.tests(synthesis.rule)))
     poor = uncertainty.fits_badly(len(support), errors, tests)
     poor |= uncertainty.may_be_chance(len(support), errors, synthesis.prior.log_prob(synthesis.rule))
-    return session.grammar.name == "default" and placed and poor
+    return placed and poor
 
 
 def proof_of(synthesis: Synthesis) -> Proof:

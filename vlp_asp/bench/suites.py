@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 from vlp_asp.errors import TaskError
 from vlp_asp.tasks import Task, load_task
+from vlp_asp.tasks.datasets.manifests import CONCEPTS_FILE
 from vlp_asp.tasks.folder import NEGATIVE, POSITIVE, RUNS, SUPPORT, entries, subfolder
 from vlp_asp.tasks.manifest import CSV_SUFFIXES, JSON_SUFFIXES
 from vlp_asp.text import read_text
 
-CONCEPTS_FILE = "concepts.json"
 IN_MEMORY = "tasks"
 """The suite of the tasks that have no path."""
 

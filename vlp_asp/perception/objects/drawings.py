@@ -8,11 +8,11 @@ from scipy import ndimage
 
 from vlp_asp.perception.objects.colours import commonest_colour
 from vlp_asp.perception.objects.cuts import at_necks, between_notches
-from vlp_asp.perception.objects.found import FILLED, MOST_OBJECTS, OUTLINED, Found, rounded
+from vlp_asp.perception.objects.found import FILLED, OUTLINED, Found, rounded
 from vlp_asp.perception.objects.regions import AROUND, LEAST_PIXELS, Regions
 from vlp_asp.perception.objects.shapes import Shape, hidden_shape, whole_shape
 from vlp_asp.perception.ranking import Array
-from vlp_asp.scenes import CERTAIN
+from vlp_asp.scenes import CERTAIN, MOST_OBJECTS
 
 MARGIN = 40
 """The pixels around a region in which its hidden part may lie, beyond half its own size."""

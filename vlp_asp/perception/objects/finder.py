@@ -7,12 +7,13 @@ from typing import Any, Literal
 import numpy as np
 
 from vlp_asp.cache import Cache, key
-from vlp_asp.perception.objects.found import MOST_OBJECTS, Found, overlaps
+from vlp_asp.perception.objects.found import Found, overlaps
 from vlp_asp.perception.objects.lexicon import KINDS
 from vlp_asp.perception.objects.naming import Namer
 from vlp_asp.perception.objects.networks import Detector, Outliner, Proposer
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.record import Finders
+from vlp_asp.scenes import MOST_OBJECTS
 
 FINDER_VERSION = 6
 """Raise it with any change to what is found: results are cached."""
@@ -51,7 +52,10 @@ class Finder:
         }
 
     def find(self, picture: Picture, words: Sequence[str] = ()) -> list[Found]:
-        """In a photo, the words that the detector lacks are looked for as well."""
+        """In a photo, the words that the detector lacks are looked for as well.
+
+        Of too many objects the surest are kept, and of those the largest.
+        """
         ground, drawn = self._remembered(lambda: _survey(picture), "ground", picture.digest)
         if ground == "flat":
             found = list(map(Found.from_json, drawn))

@@ -4,11 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from vlp_asp.perception.probing.calibration import logistic, percent
 from vlp_asp.perception.ranking import Array
 from vlp_asp.scenes import CERTAIN, Box
-
-MOST_OBJECTS = 100
-"""In one scene. The surest are kept, and of those the largest."""
 
 FILLED, OUTLINED = "filled", "outlined"
 
@@ -33,15 +31,6 @@ class Found(NamedTuple):
     def from_json(cls, stored: list[Any]) -> "Found":
         box, names, *rest = stored
         return cls(tuple(box), tuple(names), *rest)
-
-
-def percent(chance: float) -> int:
-    """From 1 to 99: what a model says is never certain."""
-    return min(99, max(1, round(100 * chance)))
-
-
-def logistic(log_odds: float) -> float:
-    return float(0.5 + 0.5 * np.tanh(log_odds / 2))
 
 
 def recalibrated(score: float, cut: float, slope: float, doubt: float = 0) -> int:

@@ -11,9 +11,10 @@ import numpy as np
 
 from vlp_asp.cache import key
 from vlp_asp.perception.models.matcher import Matcher
-from vlp_asp.perception.objects.found import Found, logistic, percent
+from vlp_asp.perception.objects.found import Found
 from vlp_asp.perception.objects.lexicon import KINDS
 from vlp_asp.perception.pictures import Picture
+from vlp_asp.perception.probing.calibration import logistic, percent
 from vlp_asp.perception.ranking import Array
 from vlp_asp.scenes import UNNAMED, Box
 

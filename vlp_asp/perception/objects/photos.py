@@ -6,8 +6,9 @@ import numpy as np
 from PIL.Image import Image
 
 from vlp_asp.perception.objects.colours import commonest_colour
-from vlp_asp.perception.objects.found import Found, distinct, inside, percent, recalibrated, rounded
+from vlp_asp.perception.objects.found import Found, distinct, inside, recalibrated, rounded
 from vlp_asp.perception.objects.networks import Detector, Proposer
+from vlp_asp.perception.probing.calibration import percent
 from vlp_asp.perception.ranking import Array
 
 DETECTED = (0.75, 0.9)

@@ -8,10 +8,11 @@ from PIL.Image import Image, fromarray
 from scipy import ndimage
 
 from vlp_asp.perception.objects.colours import lit_colour
-from vlp_asp.perception.objects.found import Found, box_of, distinct, inside, percent, recalibrated
+from vlp_asp.perception.objects.found import Found, box_of, distinct, inside, recalibrated
 from vlp_asp.perception.objects.lexicon import KINDS
 from vlp_asp.perception.objects.networks import OUTLINER_SIDE, Outliner, Proposer
 from vlp_asp.perception.objects.regions import rim
+from vlp_asp.perception.probing.calibration import percent
 from vlp_asp.perception.ranking import Array
 
 LEAST_SCORE, EVEN_SCORE = 0.07, 0.09

@@ -6,6 +6,15 @@ from typing import NamedTuple
 from vlp_asp.perception.settings import DEFAULT_MODEL
 
 
+def percent(chance: float) -> int:
+    """From 1 to 99: what a model says is never certain."""
+    return min(99, max(1, round(100 * chance)))
+
+
+def logistic(log_odds: float) -> float:
+    return 0.5 + 0.5 * math.tanh(log_odds / 2)
+
+
 class Calibration(NamedTuple):
     """Small models lean to "yes", and by a different amount for each form of question."""
 
@@ -15,7 +24,7 @@ class Calibration(NamedTuple):
 
     def percent(self, log_odds: float) -> int:
         """From 1 to 99: only a written fact is certain."""
-        return min(99, max(1, round(50 + 50 * math.tanh(self.slope * (log_odds - self.cut) / 2))))
+        return percent(logistic(self.slope * (log_odds - self.cut)))
 
 
 class SecondOpinion(NamedTuple):

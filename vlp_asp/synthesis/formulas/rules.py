@@ -19,14 +19,11 @@ from vlp_asp.language.formula import (
 )
 from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import VARIABLE, Call, Program, symbols
-from vlp_asp.scenes import Row, Scene
+from vlp_asp.scenes import MOST_OBJECTS, Row, Scene
 from vlp_asp.synthesis.facts import spelled, step_facts
 from vlp_asp.synthesis.grounded import shown_numbers
 from vlp_asp.synthesis.table import Array
 from vlp_asp.tasks.task import Example
-
-MOST_OBJECTS = 100
-"""In a scene that a formula reads."""
 
 
 def formula_rule(call: Call) -> str:

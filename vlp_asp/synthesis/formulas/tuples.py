@@ -102,7 +102,7 @@ class Block:
         tuples = np.concatenate([_tuples(count, literals.size) for count in self.objects.tolist()])
         image, objects = np.repeat(images, self.counts), np.repeat(self.objects, self.counts)
         words = -(-len(literals.calls) // 64)
-        self.masks = np.zeros((len(tuples) + 1, words), np.uint64)
+        self.masks = np.zeros((len(tuples), words), np.uint64)
         """For each tuple, the conditions that it meets."""
         self.columns = np.zeros((len(literals.calls), len(tuples) // 64 + 1), np.uint64)
         """For each condition, the tuples that meet it."""
@@ -117,7 +117,7 @@ class Block:
                 np.unique(cell, return_inverse=True) if len(cell) < patterns.starts[-1] else (slice(None), cell)
             )
             bits = packed(np.pad(patterns.cells[:, used].T, ((0, 0), (start % 64, 0))))
-            self.masks[:-1, start // 64 : start // 64 + bits.shape[1]] |= bits.take(cell, axis=0)
+            self.masks[:, start // 64 : start // 64 + bits.shape[1]] |= bits.take(cell, axis=0)
         self._everything = packed(np.arange(self.columns.shape[1] * 64) < len(tuples))
 
     def met(self, members: Array, by_object: bool) -> Array:
