@@ -15,7 +15,7 @@ from benchmarks.perception import NOT_PRESENCE
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.sexpression import parse_program
 from vlp_asp.scenes import Row, Scene
-from vlp_asp.synthesis.meaning import Meaning
+from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.tasks import Example, Task
 
 KINDS = ("ball", "block", "cone", "ring")

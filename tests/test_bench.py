@@ -12,11 +12,11 @@ from hypothesis import strategies as st
 from tests.test_docs import blocks
 from tests.written import CAKE_NO_DOG, ROOT, cake_no_dog, draw, manifest, party
 from vlp_asp import Example, Task, VlpError, benchmark, load_task, solve
-from vlp_asp.bench import cells
-from vlp_asp.bench.deals import deal
-from vlp_asp.bench.prompting import read_answer
-from vlp_asp.bench.report.estimates import estimate
-from vlp_asp.bench.report.hits import hits
+from vlp_asp.experiments import cells
+from vlp_asp.experiments.deals import deal
+from vlp_asp.experiments.prompting import read_answer
+from vlp_asp.experiments.report.estimates import estimate
+from vlp_asp.experiments.report.hits import hits
 from vlp_asp.synthesis.search import Search
 
 QUICK = {"methods": "ours", "parts": "accuracy", "seeds": 1}
@@ -134,17 +134,6 @@ def test_suites_are_averaged_alike_and_thinned(suite):
     assert [(value.mean, value.tasks) for value in table.rows[0][1:]] == [(100, 2), (0, 1), (50, 3)]
     thinned = benchmark([suite, "other"], every=2, **QUICK)
     assert [result.cell.entry.task.name for result in thinned.results] == ["cake", "wrong"]
-
-
-def test_the_hint_is_followed_where_the_default_grammar_fits_badly(suite):
-    def placed(number, split):
-        left = 0.1 if number % 2 else 0.7
-        dog = {"name": "dog", "box": [left, number / 40, left + 0.1, number / 40 + 0.1]}
-        return {"image": f"{split}{number}", "label": bool(number % 2), "split": split, "objects": [dog]}
-
-    manifest([placed(n, split) for split in ("support", "query") for n in range(12)], "parties/left.jsonl")
-    rows = benchmark(suite, **QUICK | {"methods": "ours,hinted"}).tables["tasks"].rows
-    assert [row[1:4] for row in rows] == [["cake", 100, 100], ["kites", 100, 100], ["left", 50, 100]]
 
 
 def test_names_stay_text():

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.written import CAKE_NO_DOG, ROOT, cake_no_dog, draw, party
 from vlp_asp import Rule, VlpError, check, load_task, solve
-from vlp_asp.api.constraints import read_constraints
+from vlp_asp.language.constraints import read_constraints
 from vlp_asp.language.english import english
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.sexpression import parse_program

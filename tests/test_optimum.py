@@ -14,12 +14,12 @@ from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import mentions
 from vlp_asp.scenes import Row, Scene, Vocabulary
-from vlp_asp.synthesis import sift
+from vlp_asp.synthesis.asp.compile import lp_files
+from vlp_asp.synthesis.asp.restriction import Restriction
 from vlp_asp.synthesis.clock import Clock
-from vlp_asp.synthesis.compile import lp_files
-from vlp_asp.synthesis.meaning import Meaning
+from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.objective import Objective
-from vlp_asp.synthesis.restriction import Restriction
+from vlp_asp.synthesis.presolve import sift
 from vlp_asp.synthesis.synthesize import synthesize
 from vlp_asp.tasks import Example
 
@@ -163,8 +163,8 @@ def test_the_presolve_is_sound_under_constraints(seed):
 
 @pytest.mark.parametrize("seed", range(400, 440))
 def test_it_needs_neither_a_good_first_rule_nor_teams(seed, monkeypatch):
-    monkeypatch.setattr("vlp_asp.synthesis.beam.Beam.run", lambda *_: None)
-    monkeypatch.setattr("vlp_asp.synthesis.climb.Climb.run", lambda *_: None)
+    monkeypatch.setattr("vlp_asp.synthesis.presolve.beam.Beam.run", lambda *_: None)
+    monkeypatch.setattr("vlp_asp.synthesis.presolve.climb.Climb.run", lambda *_: None)
     monkeypatch.setattr(sift, "MOST_TEAMS", 0 if seed % 2 else sift.MOST_TEAMS)
     case = Case(seed)
     case.check(case.solve())

@@ -5,44 +5,46 @@ import json
 import os
 import subprocess
 import sys
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 
 from tests.written import CAKE_NO_DOG, ROOT, party
 
-BELOW = {
-    "tasks": set(),
-    "language": set(),
-    "perception": {"tasks"},
-    "synthesis": {"language", "tasks"},
-    "explain": {"language", "synthesis", "tasks"},
-    "api": {"explain", "language", "perception", "synthesis", "tasks"},
-    "bench": {"api", "language", "perception", "tasks"},
-    "cli": {"perception"},  # for the model's settings; all else goes through the public names
-}
-NEVER = {"perception": {"clingo"}, **{part: {"torch", "transformers"} for part in BELOW.keys() - {"perception"}}}
+PARTS = [
+    *("tasks", "language", "perception", "synthesis", "analysis", "rules", "views", "runs", "learning"),
+    *("teach", "experiments", "cli"),
+]
+"""Each may import only those before it."""
 
 
-def imports(node):
-    """Those that run, so not the ones for type checking."""
-    if isinstance(node, ast.Import):
-        yield from (alias.name for alias in node.names)
-    elif isinstance(node, ast.ImportFrom):
-        yield node.module
-    elif not (isinstance(node, ast.If) and ast.unparse(node.test) == "TYPE_CHECKING"):
-        for child in ast.iter_child_nodes(node):
-            yield from imports(child)
+def imported(file):
+    """Also the modules that are imported inside functions, or only for type checking."""
+    for node in ast.walk(ast.parse(file.read_text())):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            for alias in node.names:
+                module = f"{node.module}.{alias.name}"
+                yield module if ROOT.joinpath(*module.split(".")).with_suffix(".py").exists() else node.module
 
 
-@pytest.mark.parametrize("part", BELOW)
+@pytest.mark.parametrize("part", PARTS)
 def test_imports_point_one_way(part):
-    files = list((ROOT / "vlp_asp" / part).rglob("*.py"))
-    modules = {module for file in files for module in imports(ast.parse(file.read_text()))}
+    modules = {module for file in (ROOT / "vlp_asp" / part).rglob("*.py") for module in imported(file)}
     parts = {module.split(".")[1] for module in modules if module.startswith("vlp_asp.")}
-    assert files
-    assert parts & BELOW.keys() <= BELOW[part] | {part}
-    assert not {module.split(".")[0] for module in modules} & NEVER[part]
+    assert not parts & set(PARTS[PARTS.index(part) + 1 :])
+    libraries = {module.split(".")[0] for module in modules}
+    assert not libraries & ({"clingo"} if part == "perception" else {"torch", "transformers"})
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    files = (ROOT / "vlp_asp").rglob("*.py")
+    names = {".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): file for file in files}
+    del names["vlp_asp"]  # It lists the public names, and loads none of them.
+    graph = {name: set(imported(file)) & names.keys() for name, file in names.items()}
+    assert set(TopologicalSorter(graph).static_order()) == names.keys()
 
 
 @pytest.mark.parametrize(

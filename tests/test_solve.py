@@ -93,7 +93,7 @@ def test_at_the_time_limit_it_says_what_is_proven():
 
 def test_ctrl_c_gives_the_best_rule_so_far():
     script = (
-        "from vlp_asp.synthesis.climb import Climb; from vlp_asp.cli import main; run = Climb.run\n"
+        "from vlp_asp.synthesis.presolve.climb import Climb; from vlp_asp.cli import main; run = Climb.run\n"
         "Climb.run = lambda *given: (open('searching', 'w').close(), run(*given)); main()"
     )
     command = [sys.executable, "-c", script, "solve", random_labels(), "--time-limit", "600"]

@@ -15,7 +15,7 @@ from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.program import symbols
 from vlp_asp.language.sexpression import parse_program
 from vlp_asp.scenes import Row, Scene
-from vlp_asp.synthesis.meaning import Meaning
+from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.tasks import Example, Task
 from vlp_asp.tasks.written import write_scene
 
@@ -247,15 +247,6 @@ def test_names_of_the_spatial_grammar_stay_free_in_others():
     )
     task = planted("(exists S (is A ball))")
     assert vlp_asp.check(task, "(near (get_objects IMG) new)", grammar="own.vlp").errors == 0
-
-
-def test_a_bad_fit_of_the_default_grammar_points_to_the_spatial_one(capsys):
-    task = planted("(exists S (near A B 10%))", 20, least=5, most=5)
-    found = vlp_asp.solve(task, time_limit=2, analyse=False)
-    found.print()
-    assert "try --grammar spatial" in capsys.readouterr().out
-    assert "--grammar spatial" in found.to_json()["hint"]
-    assert not vlp_asp.solve(planted("(exists S (is A ball))"), analyse=False).try_spatial
 
 
 def test_steering_and_the_analysis_reach_formulas():

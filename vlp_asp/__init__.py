@@ -10,24 +10,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from vlp_asp.api.checking import check as check
-    from vlp_asp.api.classes import ClassSolutions as ClassSolutions
-    from vlp_asp.api.classes import RuleSet as RuleSet
-    from vlp_asp.api.classes import load_rule as load_rule
-    from vlp_asp.api.classes import solve_classes as solve_classes
-    from vlp_asp.api.collection import predict_collection as predict_collection
-    from vlp_asp.api.distributed import predict_on_ray as predict_on_ray
-    from vlp_asp.api.estimator import RuleClassifier as RuleClassifier
-    from vlp_asp.api.inputs import make_task as make_task
-    from vlp_asp.api.prediction import Prediction as Prediction
-    from vlp_asp.api.results import Solution as Solution
-    from vlp_asp.api.rule import Rule as Rule
-    from vlp_asp.api.run_folder import default_folder as default_folder
-    from vlp_asp.api.solving import solve as solve
-    from vlp_asp.bench.report.benchmark import Benchmark as Benchmark
-    from vlp_asp.bench.running import benchmark as benchmark
     from vlp_asp.errors import VlpError as VlpError
+    from vlp_asp.experiments.report.benchmark import Benchmark as Benchmark
+    from vlp_asp.experiments.running import benchmark as benchmark
+    from vlp_asp.learning.checking import check as check
+    from vlp_asp.learning.classes import ClassSolutions as ClassSolutions
+    from vlp_asp.learning.classes import solve_classes as solve_classes
+    from vlp_asp.learning.estimator import RuleClassifier as RuleClassifier
+    from vlp_asp.learning.solving import solve as solve
     from vlp_asp.perception.settings import PerceptionSettings as PerceptionSettings
+    from vlp_asp.rules.collection import predict_collection as predict_collection
+    from vlp_asp.rules.distributed import predict_on_ray as predict_on_ray
+    from vlp_asp.rules.prediction import Prediction as Prediction
+    from vlp_asp.rules.rule import Rule as Rule
+    from vlp_asp.rules.rule_set import RuleSet as RuleSet
+    from vlp_asp.rules.rule_set import load_rule as load_rule
+    from vlp_asp.runs.folder import default_folder as default_folder
+    from vlp_asp.runs.solution import Solution as Solution
     from vlp_asp.scenes import Row as Row
     from vlp_asp.scenes import Scene as Scene
     from vlp_asp.scenes import Vocabulary as Vocabulary
@@ -37,27 +36,29 @@ if TYPE_CHECKING:
     from vlp_asp.tasks.datasets.importing import Imported as Imported
     from vlp_asp.tasks.datasets.importing import import_dataset as import_dataset
     from vlp_asp.tasks.folder import has_classes as has_classes
+    from vlp_asp.tasks.inputs import make_task as make_task
 
 _MODULES = {
-    "api.classes": ("ClassSolutions", "RuleSet", "load_rule", "solve_classes"),
-    "api.collection": ("predict_collection",),
-    "api.distributed": ("predict_on_ray",),
-    "api.estimator": ("RuleClassifier",),
-    "tasks.datasets.importing": ("Imported", "import_dataset"),
-    "tasks.folder": ("has_classes",),
-    "api.inputs": ("make_task",),
-    "api.prediction": ("Prediction",),
-    "api.results": ("Solution",),
-    "api.rule": ("Rule",),
-    "api.run_folder": ("default_folder",),
-    "api.checking": ("check",),
-    "api.solving": ("solve",),
-    "bench.report.benchmark": ("Benchmark",),
-    "bench.running": ("benchmark",),
     "errors": ("VlpError",),
+    "experiments.report.benchmark": ("Benchmark",),
+    "experiments.running": ("benchmark",),
+    "learning.checking": ("check",),
+    "learning.classes": ("ClassSolutions", "solve_classes"),
+    "learning.estimator": ("RuleClassifier",),
+    "learning.solving": ("solve",),
     "perception.settings": ("PerceptionSettings",),
+    "rules.collection": ("predict_collection",),
+    "rules.distributed": ("predict_on_ray",),
+    "rules.prediction": ("Prediction",),
+    "rules.rule": ("Rule",),
+    "rules.rule_set": ("RuleSet", "load_rule"),
+    "runs.folder": ("default_folder",),
+    "runs.solution": ("Solution",),
     "scenes": ("Row", "Scene", "Vocabulary"),
     "tasks": ("Example", "Task", "load_task"),
+    "tasks.datasets.importing": ("Imported", "import_dataset"),
+    "tasks.folder": ("has_classes",),
+    "tasks.inputs": ("make_task",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

@@ -40,9 +40,6 @@ RELIABILITY = {
 At their full weight there are so many such tests that one of them nearly always fits the model's mistakes.
 """
 
-_AN_ERROR, _A_TEST = 5, 8
-"""About what it takes to state one, in nats."""
-
 MOST_EXTENSIONS = 1
 """How often words are added to the vocabulary."""
 
@@ -78,8 +75,3 @@ def objective(scenes: Sequence[Scene]) -> Literal["accuracy", "mdl"]:
 def fits_badly(images: int, errors: int, tests: int) -> bool:
     """Whether to look for more words. A further test can explain one image away, so it counts like an error."""
     return errors + tests - 1 > images / 10
-
-
-def may_be_chance(images: int, errors: int, log_prob: float) -> bool:
-    """Whether a rule and its errors take longer to state than the labels do, by about one test."""
-    return _AN_ERROR * errors - log_prob > images * log(2) + _A_TEST

@@ -5,10 +5,10 @@ import pytest
 from PIL import Image, ImageDraw
 
 from tests.perception.drawing import SIDE, balls, box, drawn, figure, scattered
-from vlp_asp.perception.objects.colours import commonest_colour
-from vlp_asp.perception.objects.drawings import drawn_objects
-from vlp_asp.perception.objects.regions import flat_regions
-from vlp_asp.perception.objects.solids import has_plain_ground
+from vlp_asp.perception.detection.colours import commonest_colour
+from vlp_asp.perception.detection.drawings import drawn_objects
+from vlp_asp.perception.detection.regions import flat_regions
+from vlp_asp.perception.detection.solids import has_plain_ground
 from vlp_asp.scenes import COLOURS, MOST_OBJECTS
 
 

@@ -13,7 +13,7 @@ from skimage import data
 from tests.perception.drawing import SIDE, balls, drawn, figure
 from vlp_asp.errors import RunError
 from vlp_asp.perception import Needs, PerceptionSettings, open_perception, restore_perception
-from vlp_asp.perception.objects import naming
+from vlp_asp.perception.detection import naming
 from vlp_asp.scenes import UNNAMED, SymbolCounts, Vocabulary, believed
 from vlp_asp.tasks.task import Example
 

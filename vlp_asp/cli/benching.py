@@ -12,7 +12,7 @@ from vlp_asp.cli import parameters as shared
 from vlp_asp.text import printable
 
 if TYPE_CHECKING:
-    from vlp_asp.bench.outcome import Result
+    from vlp_asp.experiments.outcome import Result
 
 INTERRUPTED = 130
 
@@ -37,7 +37,7 @@ def _sizes(context: Context, parameter: Parameter, lists: tuple[str, ...]) -> li
     multiple=True,
     callback=shared.words,
     metavar="NAMES",
-    help="Of ours, hinted, paper, direct, structured and centroid.  [default: all]",
+    help="Of ours, paper, direct, structured and centroid.  [default: all]",
 )
 @option(
     "--parts",

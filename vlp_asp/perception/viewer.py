@@ -19,7 +19,7 @@ from vlp_asp.scenes import Detail, Scene, SymbolCounts, Vocabulary
 from vlp_asp.tasks.task import Example
 
 if TYPE_CHECKING:
-    from vlp_asp.perception.objects.strategy import Finding
+    from vlp_asp.perception.detection.strategy import Finding
 
 LISTING_PARAMETERS = 6e9
 """Smaller models tend to repeat the allowed words, whatever the image shows."""
@@ -101,8 +101,8 @@ class Viewer:
 
     @cached_property
     def _finding(self) -> "Finding":
-        from vlp_asp.perception.objects.finder import Finder
-        from vlp_asp.perception.objects.strategy import Finding
+        from vlp_asp.perception.detection.finder import Finder
+        from vlp_asp.perception.detection.strategy import Finding
 
         assert self._finders
         return Finding(Finder(self._finders, self._settings.device, self._model.cache), Probing(self._prober))

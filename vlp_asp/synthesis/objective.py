@@ -5,8 +5,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from vlp_asp.synthesis.table import Array
-from vlp_asp.synthesis.tabulate import SCALE
+from vlp_asp.synthesis.candidates.tabulate import SCALE
+from vlp_asp.synthesis.meaning.table import Array
 
 ObjectiveName = Literal["accuracy", "mdl"]
 

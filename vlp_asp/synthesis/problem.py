@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vlp_asp.language.program import Call, Program
-from vlp_asp.synthesis.table import Array, distinct
-from vlp_asp.synthesis.tabulate import NEVER, Operator, Terms
+from vlp_asp.synthesis.candidates.tabulate import NEVER, Operator, Terms
+from vlp_asp.synthesis.meaning.table import Array, distinct
 
 
 class Node(NamedTuple):

@@ -6,11 +6,11 @@ import numpy as np
 
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import CONFIDENCE
+from vlp_asp.synthesis.candidates.tabulate import MOST_CELLS, direct_requests
 from vlp_asp.synthesis.clock import Clock
-from vlp_asp.synthesis.grounded import BATCH, ground_size
-from vlp_asp.synthesis.meaning import Meaning
-from vlp_asp.synthesis.table import Array
-from vlp_asp.synthesis.tabulate import MOST_CELLS, direct_requests
+from vlp_asp.synthesis.meaning.grounded import BATCH, ground_size
+from vlp_asp.synthesis.meaning.meaning import Meaning
+from vlp_asp.synthesis.meaning.table import Array
 
 _READING_SHARE = 0.55
 """Of the time limit, that grounding the scenes may take."""

@@ -11,14 +11,14 @@ from itertools import count
 import numpy as np
 
 from vlp_asp.errors import SearchError
-from vlp_asp.synthesis.beam import Beam
-from vlp_asp.synthesis.climb import Climb
+from vlp_asp.synthesis.asp.restriction import NO_RULE
+from vlp_asp.synthesis.asp.solver import Limits, Outcome, Solver, ground_rules
+from vlp_asp.synthesis.candidates.tabulate import SCALE
+from vlp_asp.synthesis.presolve.beam import Beam
+from vlp_asp.synthesis.presolve.climb import Climb
+from vlp_asp.synthesis.presolve.records import UNBOUNDED, Records
+from vlp_asp.synthesis.presolve.sift import Sieve, Sifted
 from vlp_asp.synthesis.problem import Problem, leaves
-from vlp_asp.synthesis.records import UNBOUNDED, Records
-from vlp_asp.synthesis.restriction import NO_RULE
-from vlp_asp.synthesis.sift import Sieve, Sifted
-from vlp_asp.synthesis.solver import Limits, Outcome, Solver, ground_rules
-from vlp_asp.synthesis.tabulate import SCALE
 
 # The first round's effort. The beam's width then doubles, and the others triple.
 _WIDTH = 24

@@ -11,16 +11,16 @@ from threadpoolctl import ThreadpoolController
 from vlp_asp.errors import SearchError
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import Program
+from vlp_asp.synthesis.asp.restriction import NO_RULE, Restriction
+from vlp_asp.synthesis.asp.solver import Solver
+from vlp_asp.synthesis.candidates.tabulate import MOST_CELLS, Tabulation, Terms
 from vlp_asp.synthesis.clock import Clock
-from vlp_asp.synthesis.meaning import Meaning
+from vlp_asp.synthesis.meaning.meaning import Meaning
+from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.objective import Objective
 from vlp_asp.synthesis.problem import Problem
-from vlp_asp.synthesis.restriction import NO_RULE, Restriction
 from vlp_asp.synthesis.sampling import SECONDS_A_CELL, in_turns, readable_in_time
 from vlp_asp.synthesis.search import Search
-from vlp_asp.synthesis.solver import Solver
-from vlp_asp.synthesis.table import Array
-from vlp_asp.synthesis.tabulate import MOST_CELLS, Tabulation, Terms
 
 if TYPE_CHECKING:
     from contextlib import AbstractContextManager
@@ -82,7 +82,7 @@ class Synthesis:
         """
         if not self.prior.quantifiers:
             return tabulation.tests
-        from vlp_asp.synthesis.formulas.formulas import Formulas
+        from vlp_asp.synthesis.candidates.formulas.formulas import Formulas
 
         formulas = Formulas(tabulation, labels, stakes, self.objective.error_unit)
         formulas.grow(self.search.score + margin, 0, clock)
@@ -171,7 +171,7 @@ def _synthesize(
         start = partial(_search, tabulation, stakes=stakes[images], objective=objective, solver=solver, threads=threads)
         tests = tabulation.tests
         if prior.quantifiers:
-            from vlp_asp.synthesis.formulas.schedule import search_formulas
+            from vlp_asp.synthesis.candidates.formulas.schedule import search_formulas
 
             search, tests, complete = search_formulas(tabulation, stakes[images], objective.error_unit, start, clock)
             cut = None if complete else "time or memory allows only the more promising formulas"

@@ -1,0 +1,56 @@
+"""The analysis that follows a search. Each part stops when its time is up, and reports what it has."""
+
+from collections.abc import Callable, Hashable, Sequence
+
+from vlp_asp.analysis.findings import Analysis, alternative
+from vlp_asp.analysis.rivals import rivals, top
+from vlp_asp.analysis.suspects import contradictions, suspects
+from vlp_asp.analysis.tradeoff import described, tradeoff
+from vlp_asp.language.prior import Prior
+from vlp_asp.synthesis.clock import Clock
+from vlp_asp.synthesis.meaning.table import Array
+from vlp_asp.synthesis.synthesize import Synthesis, limited_threads
+from vlp_asp.tasks.task import Example
+
+SECONDS_A_PART = 0.5
+
+MOST_IMAGES_TO_SUGGEST = 1_000
+"""Suggesting what to label grounds the support scenes again, so it is left out past this many."""
+
+
+def analyse(
+    synthesis: Synthesis,
+    identities: Sequence[Hashable],
+    query: Sequence[Example],
+    estimate: Callable[[Array], Prior],
+    wanted: int,
+    time_limit: float,
+) -> Analysis:
+    """`identities` are equal for support images that are the same. `time_limit` is for the `wanted` best rules."""
+    search, seen = synthesis.search, synthesis.tabulation.meaning.examples
+    assert search.records.best is not None
+    twice = contradictions(synthesis.meaning.examples, identities)
+    if synthesis.prior.quantifiers and not synthesis.saw_all:  # other formulas that fit a sample say nothing
+        return Analysis(in_both_classes=twice)
+    alike = contradictions(seen, search.problem.example_of.tolist())
+    result = Analysis(in_both_classes=twice, look_alike=tuple(group for group in alike if group not in twice))
+    with limited_threads(1):
+        steps, choice = tradeoff(synthesis, Clock(SECONDS_A_PART))
+        result = result._replace(
+            tradeoff=described(synthesis, [*steps, search.records.best, choice]),
+            mdl_choice=alternative(choice, search.problem, synthesis),
+            rivals=rivals(synthesis, Clock(SECONDS_A_PART)),
+            suspects=suspects(synthesis, steps, choice, Clock(SECONDS_A_PART)),
+        )
+        if wanted > 1:
+            result = result._replace(top=top(synthesis, wanted, Clock(time_limit)))
+        unlabelled = [example for example in query if example.label is None]
+        if unlabelled and len(seen) <= MOST_IMAGES_TO_SUGGEST:
+            from vlp_asp.analysis.label_next import label_next
+
+            result = result._replace(label_next=label_next(synthesis, unlabelled, Clock(2 * SECONDS_A_PART)))
+        if len(unlabelled) == len(query):
+            from vlp_asp.analysis.validation import cross_validate
+
+            result = result._replace(cross_validation=cross_validate(synthesis, estimate, Clock(4 * SECONDS_A_PART)))
+    return result

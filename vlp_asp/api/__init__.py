@@ -1,1 +1,0 @@
-"""The public operations, each put together from the parts. Import them from `vlp_asp`."""

@@ -1,0 +1,47 @@
+"""Running one method on one task."""
+
+from dataclasses import replace
+
+from vlp_asp.experiments.centroid import nearest_centroid
+from vlp_asp.experiments.outcome import Attempt
+from vlp_asp.experiments.prompting import Prompter
+from vlp_asp.learning.options import Options
+from vlp_asp.learning.solving import solve
+from vlp_asp.rules.eyes import settings_of
+from vlp_asp.runs.solution import Solution
+from vlp_asp.tasks import Task
+
+
+def attempt(method: str, task: Task, options: Options, embedder: str) -> Attempt:
+    """No method gets the labels of the queries."""
+    task = replace(task, query=tuple(replace(example, label=None) for example in task.query))
+    settings = settings_of(options.model)
+    match method:
+        case "centroid":
+            return Attempt([*nearest_centroid(task, embedder, settings.device)])
+        case "direct":
+            return Prompter(settings).on_images(task)
+        case "structured":
+            return Prompter(settings).on_scenes(_with_scenes(task, options))
+    rule = _solved(replace(task, query=()), options).rule
+    answers = [bool(answer.prediction) for answer in rule.apply(task.query)]
+    return Attempt([*answers], rule.english, rule.program, tuple(word for words in rule.vocabulary for word in words))
+
+
+def _with_scenes(task: Task, options: Options) -> Task:
+    """The very scenes that our search gets."""
+    if all(example.scene for example in task.support + task.query):
+        return task
+    solution = _solved(task, options)
+    support, query = (
+        tuple(prediction.example for prediction in part)
+        for part in (solution.support_predictions, solution.query_predictions)
+    )
+    return replace(task, support=support, query=query)
+
+
+def _solved(task: Task, options: Options) -> Solution:
+    solution = solve(task, **vars(options))
+    if solution.interrupted:  # `solve` returns its best rule so far, which is not the cell's result.
+        raise KeyboardInterrupt
+    return solution

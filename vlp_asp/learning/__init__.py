@@ -1,0 +1,1 @@
+"""`solve` and `check`: the loop from a task to a rule, and its options."""

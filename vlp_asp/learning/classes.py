@@ -1,0 +1,82 @@
+"""More than two classes: one rule for each, against the others."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from statistics import fmean
+from typing import Any, Unpack
+
+from vlp_asp.learning.options import Choices
+from vlp_asp.learning.solving import solve_tasks
+from vlp_asp.rules.rule_file import RULE_FILE
+from vlp_asp.rules.rule_set import RuleSet, folder_name
+from vlp_asp.runs.folder import RunFolder
+from vlp_asp.runs.solution import Solution
+from vlp_asp.tasks.folder import read_classes
+from vlp_asp.tasks.inputs import Inputs, examples_of
+from vlp_asp.tasks.task import Example, Task
+from vlp_asp.text import printable
+
+
+@dataclass(frozen=True)
+class ClassSolutions:
+    solutions: Mapping[str, Solution]
+    rules: RuleSet
+    query_accuracy: float | None
+    """The mean, over the classes that have queries, of the share that get their own class."""
+    notes: Sequence[str]
+    folder: Path | None
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "classes": {name: solution.to_json() for name, solution in self.solutions.items()},
+            "query": None if self.query_accuracy is None else {"balanced_accuracy": self.query_accuracy},
+            "run": self.folder and str(self.folder),
+        }
+
+    def print(self) -> None:
+        for name, solution in self.solutions.items():
+            print(f"Class        {printable(name)}")
+            solution.print()
+            print()
+        if self.query_accuracy is not None:
+            print(f"All classes  {self.query_accuracy:.1%} balanced accuracy on the queries")
+        if self.folder:
+            print(f"Run folder   {printable(str(self.folder))} (give this one to predict)")
+
+
+def solve_classes(classes: str | Path | Mapping[str, Inputs], **choices: Unpack[Choices]) -> ClassSolutions:
+    """One rule for each subfolder, or for each entry of a mapping from names to images."""
+    path = None if isinstance(classes, Mapping) else Path(classes)
+    if isinstance(classes, Mapping):
+        support = [(name, e) for name, images in classes.items() for e in examples_of(images, name)]
+        query: list[tuple[str | None, Example]] = []
+        notes: list[str] = []
+    else:
+        support, query, notes = read_classes(Path(classes))
+    names = list(dict.fromkeys(name for name, _ in support))
+
+    def against_the_rest(name: str) -> Task:
+        ours = tuple(replace(example, label=own == name) for own, example in support)
+        tried = tuple(replace(example, label=None if own is None else own == name) for own, example in query)
+        return Task(name, ours, tried, path)
+
+    out = choices.get("out")
+    folder = RunFolder(Path(out)) if out is not None else None
+    if folder:
+        folder.check_writable()
+    outs = [folder.path / folder_name(name) if folder else None for name in names]
+    solved = solve_tasks(list(map(against_the_rest, names)), outs, choices)
+    solutions = dict(zip(names, solved, strict=True))
+    rules = RuleSet.of(solutions)
+    if folder:
+        folder.write({RULE_FILE: rules.to_json_text()}, task=path)
+
+    right: dict[str, list[bool]] = {}
+    for answers in zip(*(solutions[name].query_predictions for name in rules.rules), strict=True):
+        for name, answer in zip(rules.rules, answers, strict=True):
+            if answer.example.label:
+                right.setdefault(name, []).append(rules.decide(answers).prediction == name)
+    notes = list(dict.fromkeys((*notes, *(note for solution in solved for note in solution.notes))))
+    accuracy = fmean(map(fmean, right.values())) if right else None
+    return ClassSolutions(solutions, rules, accuracy, notes, folder.path if folder else None)

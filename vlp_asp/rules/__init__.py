@@ -1,0 +1,1 @@
+"""A rule, its file, and applying it to images and collections."""

@@ -1,0 +1,114 @@
+"""Applying a rule on a Ray cluster."""
+
+import logging
+import os
+import pickle
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from vlp_asp.errors import RunError, VlpError
+from vlp_asp.perception.settings import PerceptionSettings
+from vlp_asp.rules.collection import collection, describer
+from vlp_asp.rules.rule import Rule
+from vlp_asp.rules.rule_set import RuleSet, load_rule
+from vlp_asp.tasks.inputs import in_chunks
+from vlp_asp.tasks.task import AnnotationFiles, Example
+from vlp_asp.text import printable
+
+if TYPE_CHECKING:
+    import pyarrow
+
+IMAGES_A_TASK, SCENES_A_TASK = 32, 1000
+CPUS_AN_ACTOR = 0.5
+"""What an actor reserves. With a whole core each, a small cluster would have none left to write the output."""
+
+
+def predict_on_ray(
+    run: str | Path,
+    inputs: Sequence[str | Path],
+    output: str | Path,
+    address: str,
+    *,
+    grammar: str | Path | None = None,
+    model: PerceptionSettings | None = None,
+    annotations: AnnotationFiles = None,
+) -> int:
+    """Writes the rows of `predict` as Parquet, in no fixed order, and returns their number.
+
+    Joins the cluster at `address`, and never starts one. Its workers must see the same files at the same paths.
+    """
+    output = Path(output).absolute()
+    if output.exists() and (not output.is_dir() or any(output.iterdir())):
+        raise RunError(f"{output}: it is not an empty folder, and nothing is overwritten. Choose another --output.")
+    if address.strip() in ("", "local"):
+        raise VlpError("--ray needs the address of a running cluster, such as 127.0.0.1:6379.")
+    load_rule(run, grammar=grammar, model=model)  # so that a mistake is reported here, and once
+    examples = map(describer(collection(inputs), annotations), collection(inputs))
+    os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
+    try:
+        import ray
+        import ray.data
+    except ImportError:
+        raise VlpError("--ray needs Ray: pip install 'ray[data]'") from None
+
+    joined = not ray.is_initialized()
+    try:
+        if joined:
+            ray.init(address=address, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise VlpError(f"--ray {address}: cannot join the cluster: {str(error).splitlines()[0]}") from None
+    try:
+        sizes, blocks = zip(*((len(block), ray.put(block)) for block in _blocks(examples)), strict=True)
+        resources = ray.cluster_resources()
+        actors = max(1, min(len(blocks), int(resources.get("GPU") or resources.get("CPU", 1))))
+        named = Path(grammar).absolute() if grammar and Path(grammar).exists() else grammar
+        ray.data.from_arrow_refs(list(blocks)).map_batches(
+            _Actor,
+            fn_constructor_args=(Path(run).absolute(), named, model),
+            batch_size=None,
+            batch_format="pyarrow",
+            compute=ray.data.ActorPoolStrategy(size=actors),
+            num_cpus=CPUS_AN_ACTOR,
+            num_gpus=1 if resources.get("GPU") else 0,
+        ).write_parquet(str(output))
+        return sum(sizes)
+    except ray.exceptions.RayError as error:
+        raise VlpError(f"--ray {address}: a worker failed: {str(error).strip().splitlines()[-1]}") from None
+    finally:
+        if joined:
+            ray.shutdown()
+
+
+def _blocks(given: Iterator[Example]) -> Iterator["pyarrow.Table"]:
+    import pyarrow
+
+    examples = (
+        replace(example, image=example.image.absolute()) if isinstance(example.image, Path) else example
+        for example in given
+    )
+    for chunk in in_chunks(examples, IMAGES_A_TASK, SCENES_A_TASK):
+        yield pyarrow.table({"example": list(map(pickle.dumps, chunk))})
+
+
+class _Actor:
+    """Holds one copy of the model."""
+
+    def __init__(self, run: Path, grammar: str | Path | None, model: PerceptionSettings | None) -> None:
+        self.rule: Rule | RuleSet = load_rule(run, grammar=grammar, model=model)
+
+    def __call__(self, block: "pyarrow.Table") -> "pyarrow.Table":
+        import pyarrow
+
+        examples: list[Example] = [pickle.loads(data) for data in block["example"].to_pylist()]
+        answers = list(self.rule.classify(examples))
+        answer_type = pyarrow.bool_() if isinstance(self.rule, Rule) else pyarrow.string()
+        columns: dict[str, Any] = {
+            "image": pyarrow.array([printable(answer.image) for answer in answers], pyarrow.string()),
+            "prediction": pyarrow.array([answer.prediction for answer in answers], answer_type),
+            "confidence": pyarrow.array([answer.confidence for answer in answers], pyarrow.float64()),
+            **{test: pyarrow.array([a.tests.get(test) for a in answers], pyarrow.bool_()) for test in self.rule.tests},
+            "error": pyarrow.array([answer.error and printable(answer.error) for answer in answers], pyarrow.string()),
+        }
+        return pyarrow.table(columns)

@@ -1,0 +1,132 @@
+"""A rule, with all that applying it takes."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from pathlib import Path
+
+from vlp_asp.errors import TaskError
+from vlp_asp.language.english import english
+from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.program import Program
+from vlp_asp.perception.settings import PerceptionSettings
+from vlp_asp.rules.eyes import Eyes, details, scene_calls, settings_of, words_read
+from vlp_asp.rules.prediction import Prediction, predictions
+from vlp_asp.rules.rule_file import StoredRule, read_rule, rule_text, write_rule
+from vlp_asp.scenes import Vocabulary
+from vlp_asp.synthesis.meaning.meaning import Meaning
+from vlp_asp.tasks.inputs import Inputs, Picture, example_of, examples_of, in_chunks
+from vlp_asp.tasks.task import Example
+
+IMAGES_AT_A_TIME = 8
+SCENES_AT_A_TIME = 250
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    term: Program
+    grammar: Grammar
+    eyes: Eyes
+
+    @classmethod
+    def load(
+        cls, path: str | Path, *, grammar: str | Path | None = None, model: PerceptionSettings | None = None
+    ) -> "Rule":
+        """From a `rule.json`, or the run folder that has it. Nothing in it runs code or contacts a server.
+
+        A rule with Python primitives needs its `grammar` named again, and one learnt on a server needs `model.server`.
+        """
+        return cls.restored(read_rule(Path(path), grammar), model)
+
+    @classmethod
+    def restored(cls, stored: StoredRule, model: PerceptionSettings | None, others: Sequence[Eyes] = ()) -> "Rule":
+        """Shares one of the `others` that has the same model, so that it is loaded once."""
+        shared = (eyes for eyes in others if eyes.record() == stored.model)
+        eyes = next(shared, None) or Eyes(settings_of(model, stored.grammar), stored.model)
+        return cls(stored.program, stored.grammar, eyes)
+
+    def save(self, path: str | Path) -> None:
+        write_rule(Path(path), self.to_json_text())
+
+    def to_json_text(self) -> str:
+        return rule_text(self.term, self.grammar, self.eyes.record())
+
+    @property
+    def program(self) -> str:
+        return str(self.term)
+
+    @property
+    def vocabulary(self) -> Vocabulary:
+        return self.grammar.vocabulary
+
+    @property
+    def english(self) -> str:
+        return english(self.term, self.grammar)
+
+    @property
+    def tests(self) -> list[str]:
+        return list(dict.fromkeys(map(str, self.grammar.tests(self.term))))
+
+    @cached_property
+    def identity(self) -> str:
+        """The same for rules that give the same answers: what is stored, and the code of its Python primitives."""
+        return self.to_json_text() + "".join(primitive.code for primitive in self.grammar.primitives.values())
+
+    @property
+    def folders(self) -> dict[bool | str, str]:
+        """Where the images with each answer are linked."""
+        return {True: "positive", False: "negative"}
+
+    def __str__(self) -> str:
+        return self.program
+
+    def __repr__(self) -> str:
+        return f"Rule({self.program!r})"
+
+    def _repr_html_(self) -> str:
+        return f"<p><b>{escape(self.english)}</b><br><code>{escape(self.program)}</code></p>"
+
+    def predict(self, inputs: Inputs) -> list[bool]:
+        """The answer for each image. An unreadable one raises `TaskError`."""
+        return [bool(readable(prediction).prediction) for prediction in self.classify(inputs)]
+
+    def explain(self, image: Picture) -> Prediction:
+        """The answer for one image, with each test's value and the facts behind them."""
+        (prediction,) = self.classify([example_of(image, "image")])
+        return readable(prediction)
+
+    def classify(self, inputs: Inputs) -> Iterator[Prediction]:
+        """Streams the answers in order, in bounded memory. An unreadable image gets a prediction with an `error`."""
+        return classified(self.apply, inputs)
+
+    def apply(self, examples: Sequence[Example]) -> list[Prediction]:
+        """The model is asked only for the facts that the rule reads."""
+        calls = scene_calls(self.term, self.grammar)
+        words = words_read(self.term, self.grammar)
+        seen = self.eyes.describe(examples, self.vocabulary, words, details(primitive for _, primitive in calls))
+        return predictions(self.term, Meaning(self.grammar, seen, self.eyes.ask))
+
+
+Apply = Callable[[Sequence[Example]], list[Prediction]]
+
+
+def classified(apply: Apply, inputs: Inputs) -> Iterator[Prediction]:
+    for chunk in in_chunks(examples_of(inputs), IMAGES_AT_A_TIME, SCENES_AT_A_TIME):
+        yield from _tolerantly(apply, chunk)
+
+
+def readable(prediction: Prediction) -> Prediction:
+    if prediction.error:
+        raise TaskError(prediction.error)
+    return prediction
+
+
+def _tolerantly(apply: Apply, examples: Sequence[Example]) -> list[Prediction]:
+    try:
+        return apply(examples)
+    except TaskError as error:
+        if len(examples) == 1:
+            return [Prediction(examples[0], None, {}, None, str(error))]
+        half = len(examples) // 2
+        return _tolerantly(apply, examples[:half]) + _tolerantly(apply, examples[half:])

@@ -1,0 +1,97 @@
+"""One rule for each of several classes."""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vlp_asp.errors import RunError
+from vlp_asp.perception.settings import PerceptionSettings
+from vlp_asp.rules.prediction import Prediction
+from vlp_asp.rules.result import Result
+from vlp_asp.rules.rule import Rule, classified, readable
+from vlp_asp.rules.rule_file import FORMAT_VERSION, RULE_FILE, read_json, rule_from, write_rule
+from vlp_asp.tasks.inputs import Inputs
+from vlp_asp.tasks.task import Example
+from vlp_asp.text import printable
+
+
+@dataclass(frozen=True)
+class RuleSet:
+    """An image gets the class whose rule most probably holds.
+
+    Classes are in order of how precise their rules were on the support. Of several that surely hold, the first wins.
+    Where none can hold, the answer is `otherwise`: the class whose rule missed the most of its own images.
+    """
+
+    rules: Mapping[str, Rule]
+    otherwise: str
+
+    @classmethod
+    def of(cls, solutions: Mapping[str, Result]) -> "RuleSet":
+        tables = {name: solution.support for name, solution in solutions.items()}
+        order = sorted(tables, key=lambda name: tables[name].false_positives / (1 + tables[name].true_positives))
+        otherwise = max(tables, key=lambda name: tables[name].false_negatives)
+        return cls({name: solutions[name].rule for name in order}, otherwise)
+
+    def save(self, path: str | Path) -> None:
+        write_rule(Path(path), self.to_json_text())
+
+    def to_json_text(self) -> str:
+        classes = {name: json.loads(rule.to_json_text()) for name, rule in self.rules.items()}
+        stored = {"format_version": FORMAT_VERSION, "classes": classes, "otherwise": self.otherwise}
+        return json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
+
+    @property
+    def identity(self) -> str:
+        return json.dumps([self.otherwise, *((name, rule.identity) for name, rule in self.rules.items())])
+
+    @property
+    def tests(self) -> list[str]:
+        return list(dict.fromkeys(test for rule in self.rules.values() for test in rule.tests))
+
+    @property
+    def folders(self) -> dict[bool | str, str]:
+        return {name: folder_name(name) for name in self.rules}
+
+    def predict(self, inputs: Inputs) -> list[str]:
+        return [str(readable(prediction).prediction) for prediction in self.classify(inputs)]
+
+    def classify(self, inputs: Inputs) -> Iterator[Prediction]:
+        return classified(self.apply, inputs)
+
+    def apply(self, examples: Sequence[Example]) -> list[Prediction]:
+        return [self.decide(answers) for answers in zip(*(r.apply(examples) for r in self.rules.values()), strict=True)]
+
+    def decide(self, answers: Sequence[Prediction]) -> Prediction:
+        """From each rule's answer on one image. The confidence is that this class's rule holds and no other does."""
+        chances = {name: answer.chance for name, answer in zip(self.rules, answers, strict=True)}
+        holding = [name for name, answer in zip(self.rules, answers, strict=True) if answer.prediction]
+        winner = max(holding or (self.otherwise, *chances), key=chances.__getitem__)
+        confidence = chances.pop(winner)
+        for chance in chances.values():
+            confidence *= 1 - chance
+        tests = {test: value for answer in answers for test, value in answer.tests.items()}
+        return Prediction(answers[0].example, winner, tests, round(confidence, 3))
+
+
+def load_rule(
+    path: str | Path, *, grammar: str | Path | None = None, model: PerceptionSettings | None = None
+) -> Rule | RuleSet:
+    """What `solve` or `solve_classes` stored. See `Rule.load`."""
+    file, stored = read_json(Path(path))
+    if "classes" not in stored:
+        return Rule.restored(rule_from(stored, file, grammar), model)
+    classes, otherwise = stored["classes"], stored.get("otherwise")
+    if not isinstance(classes, dict) or not isinstance(otherwise, str) or otherwise not in classes:
+        raise RunError(f"{file}: 'classes' or 'otherwise' is not what solve wrote.")
+    rules: dict[str, Rule] = {}
+    for name, one in classes.items():
+        rules[name] = Rule.restored(rule_from(one, file, grammar), model, [rule.eyes for rule in rules.values()])
+    return RuleSet(rules, otherwise)
+
+
+def folder_name(name: str) -> str:
+    """A class's name is any text, and must stay one step of a path."""
+    safe = printable(name).replace("%", "%25").replace("/", "%2F").replace("\\", "%5C")
+    return safe if safe.strip(".") and safe != RULE_FILE else f"%{safe}"

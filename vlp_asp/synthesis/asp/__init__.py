@@ -1,0 +1,1 @@
+"""The text that clingo gets, running it, and decoding its answer."""

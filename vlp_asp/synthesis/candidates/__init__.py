@@ -1,0 +1,1 @@
+"""The sources of the tests that a rule can use."""

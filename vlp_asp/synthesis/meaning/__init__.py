@@ -1,0 +1,1 @@
+"""What programs mean on images, from ASP, Python or the model."""

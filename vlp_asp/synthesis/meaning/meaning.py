@@ -1,0 +1,78 @@
+"""What programs mean on a set of images. The search, `check` and `predict` all ask here."""
+
+from collections.abc import Hashable, Iterable, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.program import BOOL, SCENE, Call, Program, depth, parts
+from vlp_asp.synthesis.clock import Clock
+from vlp_asp.synthesis.meaning.grounded import ground_tables
+from vlp_asp.synthesis.meaning.table import Array, Domain, Request, Table, as_argument
+from vlp_asp.tasks.task import Example
+
+if TYPE_CHECKING:
+    from vlp_asp.synthesis.meaning.plugins import Ask
+
+
+class Meaning:
+    def __init__(self, grammar: Grammar, examples: Sequence[Example], ask: "Ask | None" = None) -> None:
+        self.grammar = grammar
+        self.examples = examples
+        self.ask = ask
+        self.known: dict[Request, Table] = {}
+        self.met: dict[Hashable, Array] = {}
+        """Which objects meet the conditions of formulas, kept for further searches on these images."""
+
+    @cached_property
+    def labels(self) -> Array:
+        return np.array([bool(example.label) for example in self.examples])
+
+    def among(self, images: Array) -> "Meaning":
+        return Meaning(self.grammar, [self.examples[image] for image in images], self.ask)
+
+    def tables(self, requests: Sequence[Request], clock: Clock | None = None) -> list[Table]:
+        """Asking for many at once grounds the scenes once. The clock stops while plug-ins and the model work."""
+        new = [request for request in dict.fromkeys(requests) if request not in self.known]
+        in_asp = [request for request in new if request.primitive.kind in ("builtin", "asp")]
+        if in_asp:
+            self.known.update(zip(in_asp, ground_tables(in_asp, self.grammar, self.examples), strict=True))
+        for request in new:
+            if request not in self.known:
+                with (clock or Clock(0)).paused():
+                    from vlp_asp.synthesis.meaning.plugins import plugin_table
+
+                    self.known[request] = plugin_table(request, self.grammar, self.examples, self.ask)
+        return [self.known[request] for request in requests]
+
+    def evaluate(self, programs: Iterable[Program]) -> dict[Program, Array]:
+        """The result on each image of these programs, and of each call in them but scenes and conditions."""
+        primitives = self.grammar.primitives
+        calls = [part for program in programs for part in parts(program) if isinstance(part, Call)]
+        calls = [call for call in dict.fromkeys(calls) if primitives[call.name].result != SCENE]
+        results: dict[Program, Array] = {}
+        if formulas := [call for call in calls if primitives[call.name].is_formula]:
+            from vlp_asp.synthesis.meaning.formula_rules import answers
+
+            calls = [call for call in calls if call not in formulas]
+            formulas = [call for call in formulas if primitives[call.name].result == BOOL]
+            results.update(zip(formulas, answers(formulas, self.grammar, self.examples), strict=True))
+        everywhere = np.zeros(len(self.examples), np.int32)
+
+        def argument(program: Program, type_: str) -> tuple[Domain, Array]:
+            return (
+                as_argument(results[program], type_, self.grammar) if program in results else ((program,), everywhere)
+            )
+
+        for height in sorted(set(map(depth, calls))):
+            layer = [call for call in calls if depth(call) == height]
+            given = [list(map(argument, call.arguments, primitives[call.name].arguments)) for call in layer]
+            requests = [
+                Request(primitives[call.name], tuple(domain for domain, _ in arguments))
+                for call, arguments in zip(layer, given, strict=True)
+            ]
+            for call, arguments, table in zip(layer, given, self.tables(requests), strict=True):
+                results[call] = table.apply([positions for _, positions in arguments])
+        return results

@@ -1,0 +1,1 @@
+"""Bounds and reductions in NumPy, which leave clingo a small problem."""

@@ -1,0 +1,1 @@
+"""The terminal and HTML output, from plain data."""
