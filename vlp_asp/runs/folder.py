@@ -6,15 +6,13 @@ from collections.abc import Mapping
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from vlp_asp.rules.rule_file import RULE_FILE
 from vlp_asp.errors import RunError
 from vlp_asp.files import encoded, reported_write, write_atomically
+from vlp_asp.rules.result import Result
+from vlp_asp.rules.rule_file import RULE_FILE
 from vlp_asp.tasks.folder import RUNS
 from vlp_asp.tasks.manifest import manifest_line
-
-from vlp_asp.rules.result import Result
 
 REPORT_FILE = "report.html"
 SCENES_FILE = "scenes.jsonl"
