@@ -50,7 +50,19 @@ class Validation(NamedTuple):
     folds: int
 
 
+class Expected(NamedTuple):
+    """The balanced accuracy to expect on new images, and its interval."""
+
+    accuracy: float
+    low: float
+    high: float
+
+
 class Analysis(NamedTuple):
+    expected: Expected | None = None
+    """None if it is unknown."""
+    may_be_chance: bool = False
+    """Whether random labels would have been fitted as well."""
     tradeoff: tuple[Alternative, ...] = ()
     """The best rule found of each length, as long as more tests mean a better fit."""
     mdl_choice: Alternative | None = None

@@ -7,7 +7,7 @@ from math import isfinite
 from pathlib import Path
 from typing import Any
 
-from vlp_asp.analysis.findings import Analysis
+from vlp_asp.analysis.findings import Analysis, Expected
 from vlp_asp.rules.prediction import Prediction
 from vlp_asp.rules.rule import Rule
 from vlp_asp.synthesis.proof import Proof
@@ -87,6 +87,15 @@ class Result:
         return self.rule.english
 
     @property
+    def expected(self) -> Expected | None:
+        """The balanced accuracy to expect on new images; None if it is unknown."""
+        return self.analysis.expected
+
+    @property
+    def may_be_chance(self) -> bool:
+        return self.analysis.may_be_chance
+
+    @property
     def errors(self) -> int:
         return self.support.errors
 
@@ -108,6 +117,8 @@ class Result:
         return {
             "program": self.program,
             "english": self.english,
+            "expected": self.expected and self.expected._asdict(),
+            "may_be_chance": self.may_be_chance,
             "errors": self.errors,
             "accuracy": self.accuracy,
             "log_prob": self.log_prob if isfinite(self.log_prob) else None,
