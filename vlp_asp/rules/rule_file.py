@@ -1,9 +1,12 @@
-"""The format of `rule.json`."""
+"""The format of `rule.json`. A field that is added later has a default, and is written only where it is used."""
 
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
+
+import msgspec
+from msgspec import Struct
 
 from vlp_asp.asp import check_asp
 from vlp_asp.errors import RunError
@@ -19,6 +22,55 @@ from vlp_asp.text import read_text
 RULE_FILE = "rule.json"
 FORMAT_VERSION = 1
 
+Shape = TypeVar("Shape")
+
+
+class _Words(Struct):
+    objects: tuple[str, ...]
+    properties: tuple[str, ...]
+    actions: tuple[str, ...]
+
+
+class _Thresholds(Struct):
+    default: int
+
+
+class _Grammar(Struct, omit_defaults=True):
+    name: str
+    declarations: list[str]
+    python: list[str]
+    """The primitives whose code the file does not have."""
+    asp: str
+    dsl: str | None
+    is_a: tuple[tuple[str, str], ...]
+
+    def __post_init__(self) -> None:
+        if not all(is_word(word) for pair in self.is_a for word in pair):
+            raise ValueError("is_a must have pairs of words")
+
+
+class _Version(Struct):
+    format_version: int
+
+
+class _Rule(_Version, omit_defaults=True, kw_only=True):
+    program: str
+    english: str = ""
+    vocabulary: _Words
+    model: dict[str, Any] | None
+    thresholds: _Thresholds
+    grammar: _Grammar
+
+
+class StoredClasses(_Version):
+    classes: dict[str, Any]
+    """The stored rule of each."""
+    otherwise: str
+
+    def __post_init__(self) -> None:
+        if self.otherwise not in self.classes:
+            raise ValueError("'otherwise' must be one of the classes")
+
 
 class StoredRule(NamedTuple):
     program: Program
@@ -27,23 +79,28 @@ class StoredRule(NamedTuple):
 
 
 def rule_text(program: Program, grammar: Grammar, model: dict[str, Any] | None) -> str:
-    stored = {
-        "format_version": FORMAT_VERSION,
-        "program": str(program),
-        "english": english(program, grammar),
-        "vocabulary": grammar.vocabulary._asdict(),
-        "model": model,
-        "thresholds": {"default": LIKELY},
-        "grammar": {
-            "name": grammar.name,
-            "declarations": grammar.declarations(),
-            "python": [name for name, primitive in grammar.primitives.items() if primitive.kind == "python"],
-            "asp": grammar.asp,
-            "dsl": grammar.dsl,
-            "is_a": grammar.kinds,
-        },
-    }
-    return json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
+    python = [name for name, primitive in grammar.primitives.items() if primitive.kind == "python"]
+    stored = _Rule(
+        FORMAT_VERSION,
+        program=str(program),
+        english=english(program, grammar),
+        vocabulary=_Words(*grammar.vocabulary),
+        model=model,
+        thresholds=_Thresholds(LIKELY),
+        grammar=_Grammar(grammar.name, grammar.declarations(), python, grammar.asp, grammar.dsl, grammar.kinds),
+    )
+    return json_text(stored)
+
+
+def json_text(stored: Struct) -> str:
+    return json.dumps(msgspec.to_builtins(stored), indent=2, ensure_ascii=False) + "\n"
+
+
+def shaped(stored: object, shape: type[Shape], path: Path) -> Shape:
+    try:
+        return msgspec.convert(stored, shape)
+    except msgspec.ValidationError as error:
+        raise RunError(f"{path}: not a stored rule: {error}.") from None
 
 
 def write_rule(path: Path, text: str) -> None:
@@ -60,9 +117,7 @@ def read_json(path: Path) -> tuple[Path, dict[str, Any]]:
         stored = json.loads(read_text(path, RunError, most_bytes=2**26))
     except (ValueError, RecursionError) as error:
         raise RunError(f"{path}: not a stored rule: {error}.") from None
-    version = stored.get("format_version") if isinstance(stored, dict) else None
-    if type(version) is not int:
-        raise RunError(f"{path}: not a stored rule: it has no format_version.")
+    version = shaped(stored, _Version, path).format_version
     if version != FORMAT_VERSION:
         raise RunError(f"{path}: it has format version {version}, and this release reads {FORMAT_VERSION}. Upgrade.")
     return path, stored
@@ -82,42 +137,28 @@ def codeless(program: Program, grammar: Grammar) -> str | None:
     return next((primitive.name for primitive in used if primitive.kind == "python" and not primitive.function), None)
 
 
-def rule_from(stored: Any, path: Path, grammar_name: str | Path | None, *, runnable: bool = True) -> StoredRule:
-
-    def field(*keys: str, of: Any = str) -> Any:
-        value: Any = stored
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        if not isinstance(value, of):
-            raise RunError(f"{path}: '{'.'.join(keys)}' is missing, or is not what solve wrote.")
-        return value
-
-    def words(values: Any, key: str, size: int | None = None) -> tuple[Any, ...]:
-        fits = isinstance(values, list) and size in (None, len(values))
-        if not fits or not all(isinstance(word, str) and (size is None or is_word(word)) for word in values):
-            raise RunError(f"{path}: '{key}' is not what solve wrote.")
-        return tuple(values)
-
-    asp, dsl = field("grammar", "asp"), field("grammar", "dsl", of=str | None)
-    check_asp(asp + (dsl or ""), f"{path} (its ASP)")
-    declarations = "\n".join(words(field("grammar", "declarations", of=list), "grammar.declarations"))
-    python = words(field("grammar", "python", of=list), "grammar.python")
-    kinds = tuple(words(pair, "grammar.is_a", 2) for pair in field("grammar", "is_a", of=list))
-    grammar = stored_grammar(field("grammar", "name"), declarations, f"{path} (its grammar)", asp, python)
-    if grammar_name is not None:
-        named = load_grammar(grammar_name)
-        supplied = {name: primitive for name, primitive in named.primitives.items() if name in python}
-        enumerations = {**grammar.enumerations, **named.enumerations}
-        grammar = replace(grammar, primitives={**grammar.primitives, **supplied}, enumerations=enumerations)
-    grammar = replace(grammar, kinds=kinds, dsl=dsl)
-    program = parse_program(field("program"), grammar, f"{path} (its program)")
+def rule_from(content: Any, path: Path, grammar_name: str | Path | None, *, runnable: bool = True) -> StoredRule:
+    stored = shaped(content, _Rule, path)
+    if stored.thresholds.default != LIKELY:
+        raise RunError(f"{path}: the default threshold is always {LIKELY}. Write another one in the program.")
+    grammar = _grammar_from(stored.grammar, path, grammar_name)
+    program = parse_program(stored.program, grammar, f"{path} (its program)")
     if runnable and (name := codeless(program, grammar)):
         raise RunError(
             f"{path}: the rule uses the Python primitive '{name}', whose code runs only if you name its grammar. "
             f"It was learnt with --grammar {grammar.name}."
         )
-    if field("thresholds", "default", of=int) != LIKELY:
-        raise RunError(f"{path}: the default threshold is always {LIKELY}. Write another one in the program.")
-    vocabulary = Vocabulary(*(words(field("vocabulary", key, of=list), key) for key in Vocabulary._fields))
-    grammar = replace(grammar, vocabulary=vocabulary.union(vocabulary_of(program, grammar)))
-    return StoredRule(program, grammar, field("model", of=dict | None))
+    vocabulary = Vocabulary(*msgspec.structs.astuple(stored.vocabulary)).union(vocabulary_of(program, grammar))
+    return StoredRule(program, replace(grammar, vocabulary=vocabulary), stored.model)
+
+
+def _grammar_from(stored: _Grammar, path: Path, grammar_name: str | Path | None) -> Grammar:
+    check_asp(stored.asp + (stored.dsl or ""), f"{path} (its ASP)")
+    declarations = "\n".join(stored.declarations)
+    grammar = stored_grammar(stored.name, declarations, f"{path} (its grammar)", stored.asp, stored.python)
+    if grammar_name is not None:
+        named = load_grammar(grammar_name)
+        supplied = {name: primitive for name, primitive in named.primitives.items() if name in stored.python}
+        enumerations = {**grammar.enumerations, **named.enumerations}
+        grammar = replace(grammar, primitives={**grammar.primitives, **supplied}, enumerations=enumerations)
+    return replace(grammar, kinds=stored.is_a, dsl=stored.dsl)

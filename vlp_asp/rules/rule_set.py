@@ -5,12 +5,20 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from vlp_asp.errors import RunError
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.rules.prediction import Prediction
 from vlp_asp.rules.result import Result
 from vlp_asp.rules.rule import Rule, classified, readable
-from vlp_asp.rules.rule_file import FORMAT_VERSION, RULE_FILE, read_json, rule_from, write_rule
+from vlp_asp.rules.rule_file import (
+    FORMAT_VERSION,
+    RULE_FILE,
+    StoredClasses,
+    json_text,
+    read_json,
+    rule_from,
+    shaped,
+    write_rule,
+)
 from vlp_asp.tasks.inputs import Inputs
 from vlp_asp.tasks.task import Example
 from vlp_asp.text import printable
@@ -39,8 +47,7 @@ class RuleSet:
 
     def to_json_text(self) -> str:
         classes = {name: json.loads(rule.to_json_text()) for name, rule in self.rules.items()}
-        stored = {"format_version": FORMAT_VERSION, "classes": classes, "otherwise": self.otherwise}
-        return json.dumps(stored, indent=2, ensure_ascii=False) + "\n"
+        return json_text(StoredClasses(FORMAT_VERSION, classes, self.otherwise))
 
     @property
     def identity(self) -> str:
@@ -82,13 +89,11 @@ def load_rule(
     file, stored = read_json(Path(path))
     if "classes" not in stored:
         return Rule.restored(rule_from(stored, file, grammar), model)
-    classes, otherwise = stored["classes"], stored.get("otherwise")
-    if not isinstance(classes, dict) or not isinstance(otherwise, str) or otherwise not in classes:
-        raise RunError(f"{file}: 'classes' or 'otherwise' is not what solve wrote.")
+    several = shaped(stored, StoredClasses, file)
     rules: dict[str, Rule] = {}
-    for name, one in classes.items():
+    for name, one in several.classes.items():
         rules[name] = Rule.restored(rule_from(one, file, grammar), model, [rule.eyes for rule in rules.values()])
-    return RuleSet(rules, otherwise)
+    return RuleSet(rules, several.otherwise)
 
 
 def folder_name(name: str) -> str:
