@@ -59,21 +59,16 @@ def answers(calls: Sequence[Call], grammar: Grammar, examples: Sequence[Example]
 
 
 def witnesses(call: Call, grammar: Grammar, examples: Sequence[Example]) -> list[dict[int, str]]:
-    """For each image, the positions of the objects that meet the formula's conditions, each with its variable.
-
-    For `exists` that is the first such choice. Where objects are counted or run through, it is the first for each.
-    """
+    """For each image, the positions of all the objects that meet the formula's conditions, each with its variables."""
     formula = Formula.of(call)
     things, conditions = _body(formula)
     letters = [*ascii_uppercase[: len(formula.variables)], *"0" * MOST_VARIABLES][:MOST_VARIABLES]
     line = f"#show (0,0,Image,{','.join(letters)}) : {', '.join((*conditions, *things))}."
     found = _ground([line], [formula], grammar, scenes_of(examples), 3 + MOST_VARIABLES)[:, 2:]
-    found = found[np.lexsort(found.T[::-1])]
-    _, first = np.unique(found[:, : 1 if formula.quantifier == EXISTS else 2], axis=0, return_index=True)
     marked: list[dict[int, str]] = [{} for _ in examples]
     for place, variable in enumerate(formula.variables):
-        for image, row in found[first][:, [0, 1 + place]].tolist():
-            marked[image].setdefault(row - 1, variable)
+        for image, row in np.unique(found[:, [0, 1 + place]], axis=0).tolist():
+            marked[image][row - 1] = f"{marked[image].get(row - 1, '')} {variable}".strip()
     return marked
 
 
