@@ -40,12 +40,11 @@ def measure(path: str, step: str) -> None:
     """In a process of its own: prints the seconds of each step, without those that load models."""
     from transformers import SmolVLMModel
 
-    from vlp_asp.perception.models import loading, one_pass, packing
+    from vlp_asp.perception.models import loading
     from vlp_asp.perception.viewer import Viewer
 
     SmolVLMModel.get_image_features = timed("encoder", SmolVLMModel.get_image_features)
     loading.load = timed("loading", loading.load)
-    one_pass.pack = packing.pack = timed("loading", packing.pack)
     Viewer.extend = timed("extend", Viewer.extend)
 
     def seconds(work: Callable[[], Any]) -> tuple[Any, float]:

@@ -23,7 +23,9 @@ DOG = Row("dog", ("small",))
         ('I see [2] things:\n```json\n[["dog", "small"]]\n```\nAnything else?', [DOG], True),
         ("objects = [['dog', 'small'], ['bus'],]", [DOG, Row("bus")], True),
         ("[dog, dining table]", [Row("dog"), Row("dining table")], True),
-        ('{"objects": [{"name": "dog", "properties": ["small"]}, {"name": "bus", "properties": ["re', [DOG], True),
+        ('In [img-0] and [img-1]: [["dog", "small"]], as in [1].', [DOG], True),
+        ('[img-0] {"objects": [{"name": "dog", "properties": ["small", "]"]}]} [img-1]', [DOG], True),
+        ('{"name": "dog"}\n{"name": "bus"}', [Row("dog"), Row("bus")], True),
         ('[["Dogs", "SMALL", "fluffy"], ["unicorn", "red"], ["dining_table"]]', [DOG, Row("dining table")], True),
         ('[["buses", "red", "red"]]', [Row("bus", ("red",))], True),
     ],
@@ -40,6 +42,8 @@ def test_rows_are_read_or_repaired(reply, rows, repaired):
         "null",
         '{"objects": [',
         '{"objects": [{"name": "do',
+        '{"objects": [{"name": "dog"}, {"name": "bus", "properties": ["re',
+        "[img-0] shows a dog.",
         "[[]]",
         "[1, 2]",
         "See figure [1].",
@@ -54,7 +58,7 @@ def test_an_unreadable_reply_is_never_an_empty_scene(reply):
 
 def test_words_are_tidied():
     assert read_words('{"words": ["dog", "cat"]}') == (["dog", "cat"], False)
-    assert read_words('Sure! ["Dog", "dog", "a\\u0000b", "", "' + "x" * 99 + '", "ca') == (["dog", "a b"], True)
+    assert read_words('Sure! ["Dog", "dog", "a\\u0000b", "", "' + "x" * 99 + '"]') == (["dog", "a b"], True)
 
 
 @given(st.lists(st.sampled_from([*"[]{}:,'\"\\ \n", "```", "dog", "red", '"name"', "1"]) | st.text(max_size=3)))
@@ -69,7 +73,8 @@ def test_any_reply_gives_words_of_the_vocabulary_or_our_error(pieces):
 
 
 @given(st.lists(st.builds(Row, st.sampled_from(HEADS), st.sampled_from([(), TAGS[:1], TAGS])), min_size=1), st.data())
-def test_a_reply_that_stops_early_gives_its_first_rows(rows, data):
+def test_a_reply_that_stops_early_is_unreadable(rows, data):
     reply = json.dumps({"objects": [{"name": row.head, "properties": row.tags} for row in rows]})
-    cut = data.draw(st.integers(reply.index("}") + 1, len(reply)))
-    assert read_rows(reply[:cut], HEADS, TAGS).items == rows[: reply[:cut].count("}")]
+    assert read_rows(reply, HEADS, TAGS).items == rows
+    with pytest.raises(Unreadable):
+        read_rows(reply[: data.draw(st.integers(0, len(reply) - 1))], HEADS, TAGS)

@@ -224,7 +224,7 @@ def test_custom_prompts_are_sent_and_stay_with_the_rule(server, shapes, tmp_path
     "reply",
     [
         '{"objects": [{"name": "star", "properties": ["red"], "bbox_2d": [100, 200, 300, 1005]}]}',
-        '```json\n[{"bbox_2d": [100, 200, 300, 1000], "colour": "red", "label": "Stars"}, {"bbox_2d": [1, 2',
+        '```json\n[{"bbox_2d": [100, 200, 300, 1000], "colour": "red", "label": "Stars"}]\n```',
         '[{"label": "star", "properties": ["red"], "box_2d": [200, 100, 1000, 300]}]',
         '{"name": "star", "properties": ["red"], "box": [0.1, 0.2, 0.3, 1]}',
     ],

@@ -70,9 +70,6 @@ class Proposer(Network):
     kind = "OwlViTForObjectDetection"
 
     def _adapt(self, model: Any) -> None:
-        from vlp_asp.perception.models.packing import pack
-
-        pack(model)
         self._queries: dict[tuple[str, ...], Any] = {}
 
     def propose(self, image: "Image", words: Sequence[str]) -> tuple[Array, Array]:

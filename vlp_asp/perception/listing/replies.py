@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from contextlib import suppress
 from typing import Any, Generic, NamedTuple, TypeVar
+
+import json_repair
 
 from vlp_asp.errors import PerceptionError
 from vlp_asp.scenes import UNNAMED, Box, Row
@@ -20,7 +22,11 @@ BOX_SCALE = 1000
 BOX_FIELDS = {"bbox_2d": (0, 1, 2, 3), "bbox": (0, 1, 2, 3), "box": (0, 1, 2, 3), "box_2d": (1, 0, 3, 2)}
 """Where left, top, right and bottom stand under each name. Models that write box_2d put the row first."""
 
-_TOKEN = re.compile(r"""[][{}:,]|"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|["']|[^][{}:,"'\s][^][{}:,"\n]*""", re.DOTALL)
+_BRACKET = re.compile(r'[][{}]|"(?:[^"\\\n]|\\.)*"')
+"""A bracket, or a string, whose brackets do not count."""
+
+_DATA = re.compile(r"""[{,[]\s*["']|\w\s*:\s*\[|\A\[\]""")
+"""What sets data apart from prose: a quoted entry, a field with a list, or the empty list."""
 
 
 class Unreadable(PerceptionError):
@@ -81,43 +87,36 @@ def _box(entry: Any, reply: str) -> Box:
 
 def _entries(reply: str) -> Reading[Any]:
     """The entries of the reply's list, which may be the first list in a JSON object."""
-    with suppress(ValueError, RecursionError):
-        value = json.loads(reply)
-        if isinstance(value, dict) and not value.keys().isdisjoint(["name", *BOX_FIELDS]):
-            return Reading([value], True)
-        lists = [item for item in (value.values() if isinstance(value, dict) else [value]) if isinstance(item, list)]
-        if lists:
-            return Reading(lists[0], False)
-    fenced = re.search(r"```\w*\s*([^`]*\[[^`]*)", reply)
-    _, bracket, rest = (fenced[1] if fenced else reply).partition("[")
-    entries, closed = _loose(iter(_TOKEN.findall(rest)), "]", 0)
-    if not bracket or not (entries or closed):
+    values, repaired = _values(reply)
+    objects = [value for value in values if isinstance(value, dict)]
+    if single := [value for value in objects if not value.keys().isdisjoint(["name", *BOX_FIELDS])]:
+        return Reading(single, True)
+    lists = [item for item in (objects[-1].values() if objects else values[::-1]) if isinstance(item, list)]
+    if not lists:
         raise Unreadable("it holds no list", reply)
-    return Reading(entries, True)
+    return Reading(max(lists, key=bool), repaired)
 
 
-def _loose(tokens: Iterator[str], closer: str, depth: int) -> tuple[Any, bool]:
-    """A list or an object in JSON's or Python's spelling or without quotes, and whether it ended before the text."""
-    items: list[Any] = []
-    for token in tokens:
-        if token == closer:
-            pairs = zip(map(str, items[::2]), items[1::2], strict=False)
-            return (items if closer == "]" else dict(pairs)), True
-        if depth > DEEPEST or token in ('"', "'"):  # A lone quote means that the text stops inside a string.
-            break
-        if token in ("[", "{"):
-            inner, closed = _loose(tokens, "]" if token == "[" else "}", depth + 1)
-            items += [inner] if closed else []
-        elif token not in (",", ":", "]", "}"):
-            items.append(_unquoted(token))
-    list(tokens)  # Whatever is still open stays unclosed.
-    return items, False
-
-
-def _unquoted(token: str) -> Any:
-    with suppress(ValueError):
-        return json.loads(token)
-    return token.strip().strip("\"'")
+def _values(reply: str) -> Reading[Any]:
+    """The lists and objects that stand in the reply. Brackets in prose, such as [img-0], are neither."""
+    with suppress(ValueError, RecursionError):
+        return Reading([json.loads(reply)], False)
+    parts, depth, start = [], 0, 0
+    for token in _BRACKET.finditer(reply):
+        if token[0] in "[{":
+            start = start if depth else token.start()
+            depth += 1
+        elif token[0] in "]}" and depth:
+            depth -= 1
+            if not depth:
+                parts.append(reply[start : token.end()])
+    if depth:  # Repair would close the list, and hide that entries are missing.
+        raise Unreadable("it stops before the end of its list", reply)
+    bare = re.sub(r"```\w*", "", reply).strip()
+    try:
+        return Reading([json_repair.loads(part) for part in parts if part == bare or _DATA.search(part)], True)
+    except (ValueError, RecursionError):
+        raise Unreadable("its brackets are nested too deeply", reply) from None
 
 
 def _flatten(entry: Any, depth: int = 0) -> list[str]:

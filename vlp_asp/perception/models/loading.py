@@ -1,6 +1,5 @@
 """Loading a transformers model: quietly, on the right device, in the right precision."""
 
-import os
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
@@ -32,7 +31,7 @@ def _load(kind: Any, source: Source, device: str | None, trust_remote_code: bool
         options = {"revision": source.commit, "trust_remote_code": trust_remote_code}
         spread = place.type == "cuda" and place.index is None  # over all the GPUs, for a model that needs several
         dtype = precision(place)
-        with _unmapped() if dtype != torch.float32 else nullcontext():
+        with _unmapped() if place.type == "cpu" and dtype != torch.float32 else nullcontext():
             model = kind.from_pretrained(source.name, dtype=dtype, device_map="auto" if spread else place, **options)
         return model.requires_grad_(False), AutoProcessor.from_pretrained(source.name, **options)
 
@@ -41,14 +40,14 @@ def _load(kind: Any, source: Source, device: str | None, trust_remote_code: bool
 def _unmapped() -> Iterator[None]:
     """Has transformers read the weights one by one, as it does on Windows and MPS.
 
-    Mapped, a float32 file stays resident beside its bfloat16 copy until the end, which triples the peak memory.
-    It reads in this thread, because memory that another thread allocated is not reused once the weights are packed.
+    Mapped, a float32 file stays resident beside its bfloat16 copy until the end, and no option of
+    `from_pretrained` avoids that. `python -m benchmarks.loading` measures the peak memory both ways.
     """
 
     def read(file: str, **options: Any) -> Any:
         return safe_open(file, **options | {"backend": "pread"})
 
-    with patch("transformers.modeling_utils.safe_open", read), patch.dict(os.environ, HF_DEACTIVATE_ASYNC_LOAD="1"):
+    with patch("transformers.modeling_utils.safe_open", read):
         yield
 
 

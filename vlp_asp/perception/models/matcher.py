@@ -53,8 +53,5 @@ class Matcher:
         from transformers import AutoModel
 
         from vlp_asp.perception.models.loading import load
-        from vlp_asp.perception.models.packing import pack
 
-        model, processor = load(AutoModel, self.source, self._device)
-        pack(model)
-        return model, processor
+        return load(AutoModel, self.source, self._device)

@@ -13,7 +13,6 @@ from transformers import DynamicCache
 from vlp_asp.cache import Cache, key
 from vlp_asp.perception.models.interface import Quiz, Reply, Request, Tokens, Usage, Weights
 from vlp_asp.perception.models.local import LocalModel, Prompt, continued, lengths
-from vlp_asp.perception.models.packing import pack
 from vlp_asp.perception.models.trie import ATTENTION, Trie
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.settings import PerceptionSettings
@@ -40,7 +39,6 @@ class OnePassModel(LocalModel):
         processor.image_processor.do_image_splitting = False
         processor.image_processor.size = processor.image_processor.max_image_size
         model.set_attn_implementation({"text_config": ATTENTION})
-        pack(model)
         self._version = version
         self._cache = Cache()
         self._states: OrderedDict[str, States] = OrderedDict()
