@@ -27,6 +27,9 @@ MOST_SYMBOLS = 5_000
 MOST_OBJECTS = 100
 """In a scene that a formula reads."""
 
+LARGEST_SIMILARITY = 100_000
+"""Either side of zero, so that sums of similarities fit in 32 bits."""
+
 LONGEST_WORD = 200
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\ud800-\udfff]")
 
@@ -88,10 +91,14 @@ def believed(rows: Iterable[Row], least: int = LIKELY) -> list[Row]:
 
 @dataclass(frozen=True, slots=True)
 class Scene:
-    """The answers of the two VLM functions for one image. Three dogs are three rows."""
+    """What was seen in one image. Three dogs are three rows."""
 
     objects: tuple[Row, ...] = ()
     actions: tuple[Row, ...] = ()
+    similarities: tuple[tuple[str, int], ...] = ()
+    """Words and phrases, each with its centred cosine to the whole image, in ten-thousandths."""
+    answers: tuple[tuple[str, int], ...] = ()
+    """Phrases, each with the model's confidence that it is true of the image, in percent."""
 
     @property
     def lacks_boxes(self) -> bool:

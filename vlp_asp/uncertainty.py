@@ -1,7 +1,6 @@
 """How the search uses the model's confidence. Where all facts are certain, none of this has any effect."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from math import log
 from typing import Literal
 
@@ -17,45 +16,12 @@ PRICE = 7.0
 LEAST_PRICE = 3.0
 """With formulas, and objects that are as likely there as not."""
 
-RELIABILITY = {
-    "exists_property": 0.3,
-    "exists_action": 0.1,
-    "exists_object_with_property": 0.01,
-    "exists_action_with_object": 0.004,
-    "exists_properties": 0.002,
-    "exists_object_with_properties": 0.002,
-    "count_object_in_img": 0.002,
-    "count_objects_with_property": 0.0003,
-    "count_all_objects": 0.0003,
-    "max_objects_of_same_type": 0.0001,
-    "gt?": 0.5,
-    "eq?": 0.25,
-    "xor": 0.02,
-    "exactly": 0.5,
-    "for_all": 0.1,
-    "every": 0.05,
-}
-"""Factors on the weights of primitives that combine several guesses of the model, or that turn on each of them.
-
-At their full weight there are so many such tests that one of them nearly always fits the model's mistakes.
-"""
-
 MOST_EXTENSIONS = 1
 """How often words are added to the vocabulary."""
 
 
 def thresholds(scenes: Sequence[Scene]) -> tuple[int, ...]:
     return () if all(scene.certain for scene in scenes) else THRESHOLDS
-
-
-def discounted(grammar: Grammar, scenes: Sequence[Scene]) -> Grammar:
-    if not thresholds(scenes):
-        return grammar
-    primitives = {
-        name: primitive._replace(weight=primitive.weight * RELIABILITY.get(name, 1))
-        for name, primitive in grammar.primitives.items()
-    }
-    return replace(grammar, primitives=primitives)
 
 
 def price(grammar: Grammar, scenes: Sequence[Scene]) -> float:

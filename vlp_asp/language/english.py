@@ -4,8 +4,8 @@ import re
 
 from vlp_asp.language.formula import Formula
 from vlp_asp.language.formula_english import formula_english, with_article
-from vlp_asp.language.grammar import Grammar
-from vlp_asp.language.grammar_file import filled
+from vlp_asp.language.grammar import Grammar, filled
+from vlp_asp.language.looks import LOOKS_LIKE, LOOKS_MORE, phrases_in
 from vlp_asp.language.program import BOOL, IMG, SCENE, Call, Constant, Program
 
 _THINGS = {
@@ -42,6 +42,8 @@ class _Writer:
             return self._compound(rule, negated)
         if self.grammar.primitives[rule.name].is_formula:
             return formula_english(Formula.of(rule), self.grammar, negated) + self._source(rule)
+        if self.grammar.primitives[rule.name].is_fitted:
+            return _fitted(rule, negated)
         if (constant := _constant(rule)) is not None:
             return "always" if constant != negated else "never"
         if rule.name in _THINGS:
@@ -84,6 +86,8 @@ class _Writer:
         clause = self.clause(rule, negated)
         if self.grammar.primitives[call.name].is_formula:
             return f"({clause})" if re.search(r",|:| and ", clause) else clause
+        if self.grammar.primitives[call.name].is_fitted:
+            return f"({clause})" if " or " in clause else clause
         is_plain = call.name in _THINGS or call.name in _COMPARISONS or not flipped or self._is_simple(call)
         return clause if is_plain and not self.grammar.primitives[call.name].is_operator else f"({clause})"
 
@@ -103,7 +107,7 @@ class _Writer:
         name, words = call.name.removesuffix("?").replace("_", " "), self._words(call)
         if primitive.arguments.count(SCENE) > 1:
             return str(call)
-        if not primitive.looks:
+        if not primitive.reads_image:
             return f"{name} of ({'; '.join(words)})"
         if name.split()[0] not in ("is", "has"):
             name = f" is '{name}'" if primitive.result == BOOL else f"'s {name}"
@@ -131,6 +135,16 @@ class _Writer:
                     remarks.append(" among the actions" if "action" in scene.name else " among the objects")
                 remarks += [f" (at {threshold} confidence)" for threshold in scene.arguments[1:]]
         return "".join(remarks)
+
+
+def _fitted(test: Call, negated: bool) -> str:
+    if test.name == LOOKS_MORE:
+        like, than = (" or ".join(phrases_in(side)) for side in test.arguments[1:3])
+        return f"the image {'does not look' if negated else 'looks'} more like {like} than {than}"
+    (phrase,) = phrases_in(test)
+    if test.name == LOOKS_LIKE:
+        return f'the image {"does not look" if negated else "looks"} like "{phrase}"'
+    return f'the model {"does not answer" if negated else "answers"} yes to "{phrase}"'
 
 
 def _constant(test: Call) -> bool | None:

@@ -4,8 +4,7 @@ import re
 from collections.abc import Sequence
 
 from vlp_asp.language.formula import AT_LEAST, EVERY, EXISTS, FOR_ALL, Formula, constants_of, variables_of
-from vlp_asp.language.grammar import Grammar
-from vlp_asp.language.grammar_file import filled
+from vlp_asp.language.grammar import Grammar, filled
 from vlp_asp.language.program import Call
 
 _ALIKE = {

@@ -1,6 +1,7 @@
 """A DSL: its primitives, their types and where their meaning comes from."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Set
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
@@ -9,6 +10,8 @@ from vlp_asp.scenes import Detail, SymbolCounts, Vocabulary
 
 DEEPEST = 12
 """The limit on a grammar's depth. The search's tree doubles with each level."""
+
+PLACEHOLDER = re.compile(r"\{([0-9]{1,3})\}")
 
 DETAILS: dict[str, frozenset[Detail]] = {
     "exists_object_with_property": frozenset({"properties"}),
@@ -27,9 +30,11 @@ class Primitive(NamedTuple):
     name: str
     arguments: tuple[str, ...]
     result: str
-    kind: Literal["builtin", "asp", "python", "ask", "formula"] = "builtin"
-    """A quantifier or a condition is of the kind `formula`."""
+    kind: Literal["builtin", "asp", "python", "ask", "formula", "fitted"] = "builtin"
+    """A quantifier or a condition is of the kind `formula`. A `fitted` test is offered, never enumerated."""
     weight: float = 1.0
+    uncertain: float = 1.0
+    """The factor on its weight where facts have confidences."""
     question: str | None = None
     """For `ask`. `{0}`, `{1}` and so on stand for the arguments other than the image."""
     says: str | None = None
@@ -47,25 +52,35 @@ class Primitive(NamedTuple):
         return self.kind == "formula"
 
     @property
+    def is_fitted(self) -> bool:
+        return self.kind == "fitted"
+
+    @property
     def is_operator(self) -> bool:
         return BOOL in self.arguments
 
     @property
-    def looks(self) -> bool:
+    def reads_image(self) -> bool:
         """Whether its result depends on the image, and not on the values of its arguments alone."""
         return IMAGE in self.arguments or SCENE in self.arguments
 
     def types(self, given: int) -> tuple[str, ...]:
         """Of the arguments of a call that is given so many."""
-        return self.arguments + self.arguments[-1:] * (given - len(self.arguments)) * self.repeats
+        further = given - len(self.arguments) if self.repeats else 0
+        return self.arguments + self.arguments[-1:] * further
 
     @property
     def signature(self) -> str:
-        return f"{' -> '.join(self.arguments)}{'...' * self.repeats} -> {self.result}"
+        return f"{' -> '.join(self.arguments)}{'...' if self.repeats else ''} -> {self.result}"
 
     @property
     def atom(self) -> str:
         return asp_name(self.name)
+
+
+def filled(template: str, words: Sequence[str]) -> str:
+    """An `ask` or `says` text with its placeholders replaced."""
+    return PLACEHOLDER.sub(lambda match: words[int(match[1])], template)
 
 
 def asp_name(name: str) -> str:
@@ -89,11 +104,21 @@ class Grammar:
     vocabulary: Vocabulary = field(default=Vocabulary())
     """The task's words. ASP primitives can range over them, and must find the same ones wherever they are applied."""
     dsl: str | None = None
-    """A user's edited copies of dsl.lp and spatial.lp, which then give the built-in primitives their meaning."""
+    """A user's edited copies of the encodings, which then give the built-in primitives their meaning."""
+    then: str | None = None
+    """The name or path of the grammar that `solve` goes on to when the rule is not convincing."""
 
     @property
     def has_formulas(self) -> bool:
         return any(primitive.is_formula for primitive in self.primitives.values())
+
+    @property
+    def has_fitted(self) -> bool:
+        return any(primitive.is_fitted for primitive in self.primitives.values())
+
+    def for_uncertain_facts(self) -> "Grammar":
+        weighed = {name: one._replace(weight=one.weight * one.uncertain) for name, one in self.primitives.items()}
+        return replace(self, primitives=weighed)
 
     def without(self, names: Iterable[str]) -> "Grammar":
         dropped = set(names)

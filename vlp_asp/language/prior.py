@@ -1,7 +1,7 @@
 """The PCFG: how probable each production is at each level of a program's tree."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from itertools import chain
 from math import inf, log
 from typing import Literal
@@ -30,6 +30,9 @@ Weighting = Literal["occurrence", "uniform"]
 UNSEEN = 0.01
 """The weight of a symbol that is in no positive image."""
 
+_TEST_DEPTH = 3
+"""Of a plain test, such as `(exists_object (get_objects IMG) dog)`. A fitted test stands only where that can."""
+
 
 class Prior:
     """A nonterminal is a type at a level; the root is Bool at level 0.
@@ -38,7 +41,8 @@ class Prior:
     weight. A production is a constant or the name of a primitive.
     """
 
-    def __init__(self, grammar: Grammar, constants: Mapping[Constant, float]) -> None:
+    def __init__(self, grammar: Grammar, constants: Mapping[Constant, float], fitted: Collection[str] = ()) -> None:
+        """`fitted` names the fitted primitives of which some test is on offer. The others have no production."""
         self.grammar = grammar
         self.productions: dict[tuple[str, int], dict[Constant | str, float]] = {}
         """The natural logarithm of each production's probability, for the nonterminals that the root can reach."""
@@ -49,6 +53,8 @@ class Prior:
                 weights.setdefault((constant.type, level), {})[constant] = weight
             for name, primitive in sorted(grammar.primitives.items()):
                 if primitive.is_formula and (primitive.result != BOOL or not self.formulas.sizes(name)):
+                    continue
+                if primitive.is_fitted and (name not in fitted or level > max(0, grammar.depth - _TEST_DEPTH)):
                     continue
                 if all((argument, level + 1) in weights for argument in _below(primitive)):
                     weights.setdefault((primitive.result, level), {})[name] = primitive.weight
@@ -71,10 +77,16 @@ class Prior:
         labels: Sequence[bool] = (),
         *,
         weighting: Weighting = "occurrence",
-        thresholds: Iterable[int] = (),
+        thresholds: Collection[int] = (),
         forbid: Collection[str] = (),
+        fitted: Collection[str] = (),
     ) -> "Prior":
-        """The prior of a task. Symbols are weighted by Eq. 3 of the paper, from the support scenes."""
+        """The prior of a task. Symbols are weighted by Eq. 3 of the paper, from the support scenes.
+
+        `thresholds` are the members of Confidence. Only uncertain facts have any, so they bring in `uncertain` weights.
+        """
+        if thresholds:
+            grammar = grammar.for_uncertain_facts()
         constants = {IMG: 1.0}
         constants |= {Constant(INT, number): 1.0 for number in grammar.numbers}
         constants |= {Constant(CONFIDENCE, percent): 1.0 for percent in thresholds}
@@ -89,7 +101,7 @@ class Prior:
             weight = count / positives * count / (count + negative[symbol]) if count else UNSEEN
             constants[Constant(*symbol)] = 1.0 if weighting == "uniform" else weight
         allowed = {c: weight for c, weight in constants.items() if c.type == IMAGE or c.value not in forbid}
-        return cls(grammar.without(forbid), allowed)
+        return cls(grammar.without(forbid), allowed, fitted)
 
     @property
     def labels(self) -> set[Constant | str]:
@@ -105,9 +117,9 @@ class Prior:
 
     @property
     def primitives(self) -> list[Primitive]:
-        """Those that some rule can use, without the conditions of formulas."""
+        """Those that some rule can use, without the conditions of formulas and the fitted tests."""
         names = {label for choices in self.productions.values() for label in choices if isinstance(label, str)}
-        return [self.grammar.primitives[name] for name in sorted(names)]
+        return [self.grammar.primitives[name] for name in sorted(names) if not self.grammar.primitives[name].is_fitted]
 
     def constants(self, type_: str) -> list[Constant]:
         choices = next((choices for (kind, _), choices in self.productions.items() if kind == type_), {})
@@ -120,6 +132,8 @@ class Prior:
         assert isinstance(program, Call)
         primitive = self.grammar.primitives.get(program.name)
         own = self.productions.get((primitive.result, level), {}).get(program.name, -inf) if primitive else -inf
+        if primitive and primitive.is_fitted:
+            return own
         if primitive and primitive.is_formula:
             formula = Formula.of(program)
             return own + self.log_prob(formula.scene, level + 1) + self.formulas.log_prob(formula)
@@ -128,6 +142,8 @@ class Prior:
 
 def _below(primitive: Primitive) -> tuple[str, ...]:
     """The types of its arguments that are nonterminals of the next level."""
+    if primitive.is_fitted:
+        return ()
     return (SCENE,) if primitive.is_formula else primitive.arguments
 
 

@@ -8,6 +8,8 @@ BOOL, INT, IMAGE, SCENE, CONFIDENCE = "Bool", "Int", "Image", "Scene", "Confiden
 OBJECT, PROPERTY, ACTION = SYMBOL_TYPES = "Object", "Property", "Action"  # in the order of Vocabulary's fields
 BUILTIN_TYPES = (BOOL, INT, IMAGE, SCENE, CONFIDENCE, *SYMBOL_TYPES)
 VARIABLE, CONDITION = "Variable", "Condition"  # only in a grammar that has formulas
+STEP_TYPES = frozenset({"Share", "Size", "Distance"})  # lengths in the conditions of formulas
+PHRASE, SIMILARITY = "Phrase", "Similarity"  # only in the fitted tests
 IMAGE_NAMES = ("IMG", "var0")
 
 LARGEST_INT = 1_000_000

@@ -2,6 +2,7 @@
 
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import redirect_stdout
 from hashlib import sha256
 from pathlib import Path
@@ -15,6 +16,10 @@ class PythonFile(NamedTuple):
     module: ModuleType
     code: str
     """A hash of every Python file in its folder, since it may import them."""
+
+    def function(self, primitive: str) -> Callable[..., object] | None:
+        found = getattr(self.module, primitive.removesuffix("?"), None)
+        return found if callable(found) else None
 
 
 def run_python_file(path: Path) -> PythonFile:

@@ -7,7 +7,8 @@ from lark import Token, Tree
 from vlp_asp.errors import LanguageError, suggestion
 from vlp_asp.language.formula import Formula, variables_of
 from vlp_asp.language.grammar import Grammar
-from vlp_asp.language.grammar_file import STEP_TYPES, load_grammar
+from vlp_asp.language.grammar_file import load_grammar
+from vlp_asp.language.looks import MOST_PHRASES, TESTS
 from vlp_asp.language.program import (
     BOOL,
     CONFIDENCE,
@@ -17,6 +18,9 @@ from vlp_asp.language.program import (
     INT,
     LARGEST_INT,
     PERCENTAGE,
+    PHRASE,
+    SIMILARITY,
+    STEP_TYPES,
     SYMBOL_TYPES,
     Call,
     Constant,
@@ -28,7 +32,12 @@ from vlp_asp.scenes import CERTAIN, canonical, is_word
 MOST_NESTING = 50
 MOST_CHARACTERS = 100_000
 
-_EXAMPLES = {IMAGE: ", which is written IMG", CONFIDENCE: ", such as 80%", INT: ", such as 2 or a count"}
+_EXAMPLES = {
+    IMAGE: ", which is written IMG",
+    CONFIDENCE: ", such as 80%",
+    INT: ", such as 2 or a count",
+    SIMILARITY: ", a whole number such as 120",
+}
 
 
 def parse_program(text: str, grammar: Grammar, name: str = "program") -> Program:
@@ -51,13 +60,7 @@ def parse_program(text: str, grammar: Grammar, name: str = "program") -> Program
             raise source.error(head, f"nested deeper than the limit of {MOST_NESTING}.")
         primitive = grammar.primitives.get(head)
         if primitive is None:
-            hint = suggestion(head, grammar.primitives)
-            if (
-                not grammar.has_formulas
-                and (other := load_grammar("spatial").primitives.get(head))
-                and other.is_formula
-            ):
-                hint = " Formulas need --grammar spatial."
+            hint = _missing(head, grammar)
             raise source.error(head, f"the grammar '{grammar.name}' has no primitive '{head}'.{hint}")
         if primitive.result != expected:
             raise source.error(head, f"expected {expected}, but '{head}' returns {primitive.result}.")
@@ -69,9 +72,21 @@ def parse_program(text: str, grammar: Grammar, name: str = "program") -> Program
         call = Call(primitive.name, tuple(typed(argument, type_, nesting + 1) for argument, type_ in pairs))
         if primitive.is_formula and (problem := _formula_problem(call, types, primitive.result)):
             raise source.error(head, f"'{head}' {problem}.")
+        if primitive.is_fitted and primitive.repeats and not len(set(call.arguments)) == len(types) <= MOST_PHRASES:
+            raise source.error(head, f"'{head}' takes up to {MOST_PHRASES} words or phrases, each of them once.")
         return call
 
     return typed(source.parse("sexpression"), BOOL, 1)
+
+
+def _missing(name: str, grammar: Grammar) -> str:
+    """Where to find a primitive that the grammar lacks."""
+    spatial = load_grammar("spatial").primitives.get(name)
+    if spatial and spatial.is_formula and not grammar.has_formulas:
+        return " Formulas need --grammar spatial."
+    if name in TESTS and not grammar.has_fitted:
+        return ' It needs a grammar that includes "looks".'
+    return suggestion(name, grammar.primitives)
 
 
 def _formula_problem(call: Call, types: tuple[str, ...], result: str) -> str | None:
@@ -94,8 +109,12 @@ def _constant(token: Token, expected: str, grammar: Grammar) -> Constant | None:
         return IMG if expected == IMAGE else None
     if expected in SYMBOL_TYPES and is_word(word):
         return Constant(expected, canonical(word))
-    if expected == INT and re.fullmatch(r"-?[0-9]{1,9}", token) and abs(int(token)) <= LARGEST_INT:
-        return Constant(INT, int(token))
+    if expected in grammar.enumerations:
+        return None
+    if expected == PHRASE and is_word(word):
+        return Constant(PHRASE, canonical(word))
+    if expected in (INT, SIMILARITY) and re.fullmatch(r"-?[0-9]{1,9}", token) and abs(int(token)) <= LARGEST_INT:
+        return Constant(expected, int(token))
     if expected == CONFIDENCE and re.fullmatch(r"[0-9]{1,3}%", token) and 0 < int(token[:-1]) <= CERTAIN:
         return Constant(CONFIDENCE, int(token[:-1]))
     return None

@@ -1,7 +1,7 @@
 """Users' ASP files, checked so that they cannot collide with the encodings that they run beside."""
 
 from collections.abc import Collection, Iterable
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from clingo import ast
@@ -71,6 +71,23 @@ def atoms(nodes: Iterable[ast.AST]) -> list[ast.AST]:
     return found
 
 
+@lru_cache(maxsize=64)
+def function_names(text: str, predicates: tuple[str, ...] | None = None) -> frozenset[str]:
+    """The names of the function terms in the text's rules, or only in those that define one of the predicates."""
+    names: set[str] = set()
+
+    class Finder(ast.Transformer):
+        def visit_Function(self, term: ast.AST) -> ast.AST:
+            names.add(term.name)
+            self.visit_children(term)
+            return term
+
+    for rule in parse(text):
+        if rule.ast_type == ast.ASTType.Rule and (not predicates or any(n in predicates for n, _ in defined(rule))):
+            Finder()(rule)
+    return frozenset(names)
+
+
 def signatures(nodes: Iterable[ast.AST]) -> set[Signature]:
     return {(atom.name, len(atom.arguments)) for atom in atoms(nodes)}
 
@@ -84,7 +101,7 @@ def defined(rule: ast.AST) -> set[Signature]:
 
 @cache
 def _reserved() -> frozenset[Signature]:
-    return _GENERATED | SCENES | signatures(parse(encoding("dsl.lp") + encoding("search.lp")))
+    return _GENERATED | SCENES | signatures(parse(encoding("dsl.lp") + encoding("looks.lp") + encoding("search.lp")))
 
 
 def _shown(signature: Signature) -> str:

@@ -98,7 +98,7 @@ class Session:
         scenes, labels = self.scenes, self.task.labels
         chosen = range(len(scenes)) if images is None else images.tolist()
         return Prior.estimate(
-            uncertainty.discounted(self.grammar, scenes),
+            self.grammar,
             self.vocabulary,
             [scenes[image] for image in chosen],
             [labels[image] for image in chosen],

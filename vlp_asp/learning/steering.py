@@ -8,7 +8,7 @@ from vlp_asp.asp import encoding, quoted
 from vlp_asp.errors import LanguageError, suggestion
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.prior import Prior
-from vlp_asp.language.program import IMG, SYMBOL_TYPES, Constant
+from vlp_asp.language.program import IMG, SYMBOL_TYPES, Call, Constant, mentions
 from vlp_asp.scenes import LONGEST_WORD, Vocabulary, canonical, is_word
 from vlp_asp.synthesis.asp.restriction import Restriction
 
@@ -44,11 +44,15 @@ class Steering:
             self._constraints = read_constraints(file, grammar.asp + encoding("spatial.lp") * grammar.has_formulas)
             self.grammar = replace(grammar, kinds=self._constraints.kinds)
 
-    def check(self, vocabulary: Vocabulary, *, final: bool) -> list[str]:
-        """Notes on names that mean nothing here. With a `final` vocabulary, forbidding such a name is a mistake."""
+    def check(self, vocabulary: Vocabulary, *, final: bool, phrases: Iterable[str] = ()) -> list[str]:
+        """Notes on names that mean nothing here. With a `final` vocabulary, forbidding such a name is a mistake.
+
+        `phrases` are the words and phrases from which fitted tests can be made.
+        """
         grammar = self.grammar
         known = {
             *grammar.primitives,
+            *phrases,
             *(word for words in (*vocabulary, *grammar.enumerations.values()) for word in words),
         }
         known = grammar.with_kinds(known)
@@ -65,8 +69,8 @@ class Steering:
         named = self._constraints.names if self._constraints else frozenset()
         return notes + [unknown(str(self.file), name) for name in sorted(named - known | empty)]
 
-    def restriction(self, prior: Prior) -> Restriction | None:
-        """What a rule must satisfy; None if any rule will do."""
+    def restriction(self, prior: Prior, fitted: Iterable[Call] = ()) -> Restriction | None:
+        """What a rule must satisfy, with these fitted tests on offer; None if any rule will do."""
         lines = [f":- not uses({quoted(name)})." for name in sorted(self.require)]
         constraints = self._constraints
         if not constraints or not constraints.text:
@@ -76,5 +80,6 @@ class Steering:
         if "symbol(" in constraints.text:
             lines += [f"symbol({quoted(type_.lower())},{quoted(str(word))})." for type_, word in words]
         names = {label for label in labels if isinstance(label, str)} | {str(word.value) for word in words}
+        names.update(*map(mentions, fitted))
         noticed = names if constraints.noticed is None else names & constraints.noticed
         return Restriction("\n".join((constraints.text, *lines)), self.require | noticed)

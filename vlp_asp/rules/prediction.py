@@ -9,7 +9,7 @@ import numpy as np
 
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.program import Call, Program
-from vlp_asp.scenes import CERTAIN, Row, Scene
+from vlp_asp.scenes import CERTAIN, Row
 from vlp_asp.synthesis.meaning.facts import BOOLEANS
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.meaning.table import Array, Request
@@ -92,7 +92,7 @@ def _doubted(example: Example, doubt: int) -> Example:
         return tuple(replace(row, confidences=tuple(_shifted(c, doubt) for c in row.confidences)) for row in source)
 
     scene = example.scene
-    return replace(example, scene=scene and Scene(rows(scene.objects), rows(scene.actions)))
+    return replace(example, scene=scene and replace(scene, objects=rows(scene.objects), actions=rows(scene.actions)))
 
 
 def _shifted(confidence: int, doubt: int) -> int:

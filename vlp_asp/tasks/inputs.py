@@ -13,7 +13,7 @@ from vlp_asp.scenes import Scene
 from vlp_asp.tasks.folder import files_under, is_image
 from vlp_asp.tasks.manifest import CSV_SUFFIXES, JSON_SUFFIXES, read_manifest
 from vlp_asp.tasks.task import Example, Task
-from vlp_asp.tasks.written import read_scene
+from vlp_asp.tasks.written import SCENE_KEYS, read_scene
 
 if TYPE_CHECKING:
     from numpy.typing import NDArray
@@ -53,7 +53,7 @@ def example_of(picture: Any, name: str, label: bool | None = None) -> Example:
     if isinstance(picture, str | Path):
         return Example(str(picture), Path(picture), label)
     if isinstance(picture, dict) and not {"objects", "actions"}.isdisjoint(picture):
-        name, picture = str(picture.get("image", name)), read_scene(picture.get("objects"), picture.get("actions"))
+        name, picture = str(picture.get("image", name)), read_scene(*map(picture.get, SCENE_KEYS))
     if isinstance(picture, Scene):
         return Example(name, None, label, picture)
     from vlp_asp.tasks.images import in_memory

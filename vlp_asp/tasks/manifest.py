@@ -11,7 +11,7 @@ from vlp_asp.errors import TaskError
 from vlp_asp.tasks.crop import mark, read_crop
 from vlp_asp.tasks.folder import QUERY, SUPPORT
 from vlp_asp.tasks.task import Example
-from vlp_asp.tasks.written import read_scene, shown, write_scene
+from vlp_asp.tasks.written import SCENE_KEYS, scene_in, shown, write_scene
 from vlp_asp.text import unreadable
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
@@ -19,7 +19,7 @@ CSV_SUFFIXES = (".csv", ".tsv", ".txt")
 LONGEST_LINE = 2**20
 MOST_TITLE_LINES = 20
 
-_COLUMNS = ("image", "label", "split", "crop", "objects", "actions")
+_COLUMNS = ("image", "label", "split", "crop", *SCENE_KEYS)
 _LABELS = {
     **dict.fromkeys(("true", "yes", "1", "1.0", "positive", "pos"), True),
     **dict.fromkeys(("false", "no", "0", "0.0", "negative", "neg"), False),
@@ -81,7 +81,7 @@ def _csv_rows(lines: Iterator[str], path: Path) -> Iterator[tuple[int, dict[str,
                 raise TaskError(f"{path}:{number}: more cells than the header. Quote a name that has {delimiter!r}.")
             if any(cells):
                 row: dict[str, Any] = {name: cell for name, cell in zip(header, cells, strict=False) if cell}
-                lists = {key: _json(row[key], f"{path}:{number}") for key in ("objects", "actions") if key in row}
+                lists = {key: _json(row[key], f"{path}:{number}") for key in SCENE_KEYS if key in row}
                 yield number, row | lists
     except csv.Error as error:
         raise TaskError(f"{path}:{skipped + reader.line_num}: cannot read the row: {error}.") from None
@@ -122,8 +122,7 @@ def _example(row: dict[str, Any], folder: Path, need_labels: bool) -> tuple[Exam
     if type(name) not in (str, int) or not (name := str(name).strip()) or "\0" in name:
         raise TaskError("the row has no 'image', or it is not a file name.")
     label, is_query = _role(row) if need_labels else (None, False)
-    objects, actions = row.get("objects"), row.get("actions")
-    scene = None if objects is None and actions is None else read_scene(objects, actions)
+    scene = scene_in(row)
     crop = read_crop(row["crop"]) if "crop" in row else None
     return Example(name + mark(crop), folder / name.replace("\\", "/"), label, scene, crop), is_query
 

@@ -1,24 +1,43 @@
 """Scenes written as JSON, both ways."""
 
 import json
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from vlp_asp.errors import TaskError, suggestion
-from vlp_asp.scenes import CERTAIN, LONGEST_WORD, Box, Row, Scene, canonical, is_word
+from vlp_asp.scenes import CERTAIN, LARGEST_SIMILARITY, LONGEST_WORD, Box, Row, Scene, canonical, is_word
 
 MOST_ROWS = 1_000
 MOST_TAGS = 100
 
+SCENE_KEYS = ("objects", "actions", "similarities", "answers")
+
 _TAGS = {"objects": "properties", "actions": "participants"}
 
 
-def read_scene(objects: Any, actions: Any) -> Scene:
-    return Scene(_rows(objects, "objects"), _rows(actions, "actions"))
+def read_scene(objects: Any = None, actions: Any = None, similarities: Any = None, answers: Any = None) -> Scene:
+    return Scene(
+        _rows(objects, "objects"),
+        _rows(actions, "actions"),
+        _scores(similarities, "similarities", _similarity),
+        _scores(answers, "answers", _percent),
+    )
 
 
-def write_scene(scene: Scene) -> dict[str, list[Any]]:
+def scene_in(row: Mapping[str, Any]) -> Scene | None:
+    """The scene that a manifest's row has, if any."""
+    values = [row.get(key) for key in SCENE_KEYS]
+    return read_scene(*values) if any(value is not None for value in values) else None
+
+
+def write_scene(scene: Scene) -> dict[str, Any]:
     sources = {"objects": scene.objects, "actions": scene.actions}
-    return {source: [_written(row, source) for row in rows] for source, rows in sources.items()}
+    written: dict[str, Any] = {source: [_written(row, source) for row in rows] for source, rows in sources.items()}
+    if scene.similarities:
+        written["similarities"] = dict(scene.similarities)
+    if scene.answers:
+        written["answers"] = {phrase: percent / CERTAIN for phrase, percent in scene.answers}
+    return written
 
 
 def shown(value: Any) -> str:
@@ -52,7 +71,7 @@ def _row(row: Any, source: str) -> Row:
     if not isinstance(tags, dict):
         raise TaskError(f"'{_TAGS[source]}' must be a list of words, or words with confidences, not {shown(tags)}.")
     head, *words = _words([row["name"], *tags])
-    confidences = tuple(int(CERTAIN * _fraction(value) + 1e-6) for value in (row.get("confidence", 1), *tags.values()))
+    confidences = tuple(map(_percent, (row.get("confidence", 1), *tags.values())))
     return Row(head, tuple(words), () if min(confidences) == CERTAIN else confidences, _box(row.get("box")))
 
 
@@ -66,6 +85,24 @@ def read_word(word: Any) -> str:
     if not isinstance(word, str) or not is_word(word):
         raise TaskError(f"{shown(word)} is not a word: text of 1 to {LONGEST_WORD} characters, on one line.")
     return canonical(word)
+
+
+def _scores(scores: Any, key: str, number: Callable[[Any], int]) -> tuple[tuple[str, int], ...]:
+    if scores is None:
+        return ()
+    if not isinstance(scores, dict):
+        raise TaskError(f"'{key}' must be words or phrases, each with a number, not {shown(scores)}.")
+    return tuple({read_word(phrase): number(value) for phrase, value in scores.items()}.items())
+
+
+def _similarity(value: Any) -> int:
+    if type(value) is not int or abs(value) > LARGEST_SIMILARITY:
+        raise TaskError(f"a similarity is a whole number of ten-thousandths, such as 120, not {shown(value)}.")
+    return value
+
+
+def _percent(value: Any) -> int:
+    return int(CERTAIN * _fraction(value) + 1e-6)
 
 
 def _fraction(value: Any) -> float:

@@ -47,7 +47,7 @@ def _facts(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator[s
     yield "%   action(Image, Row, Action, Confidence)   participant(Image, Row, Object, Confidence)"
     yield "% stake(Image, Weight) is what a wrong answer on the image costs. Both classes weigh the same in all."
     looking = [
-        (_calls(request, table), request, table) for request, table in plugins.items() if request.primitive.looks
+        (_calls(request, table), request, table) for request, table in plugins.items() if request.primitive.reads_image
     ]
     for index, (example, stake) in enumerate(zip(synthesis.meaning.examples, synthesis.stakes, strict=True)):
         image = index + 1
@@ -118,7 +118,7 @@ def _grammar(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator
             yield from _productions(prior, primitive.result, primitive.name, "production(", primitive.atom)
             yield from _rules(primitive, computed)
         for request, table in plugins.items():
-            if request.primitive.name == primitive.name and not primitive.looks:
+            if request.primitive.name == primitive.name and not primitive.reads_image:
                 yield from _results(primitive, _calls(request, table), table.rows[:, 0], "", grammar)
     if prior.quantifiers:
         yield from _formulas(synthesis)
@@ -182,7 +182,7 @@ def _rules(primitive: Primitive, computed: set[str]) -> Iterator[str]:
     given = ", ".join(
         [f"needed({term})", *([f"result({name}, Image, Value{name})" for name in varying] or ["image(Image)"])]
     )
-    meaning = f"{call}, Image" if primitive.looks else call
+    meaning = f"{call}, Image" if primitive.reads_image else call
     if primitive.result == BOOL:
         yield f"true_of({term}, Image) :-\n    {given}, holds({meaning})."
         return

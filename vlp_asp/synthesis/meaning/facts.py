@@ -1,12 +1,11 @@
 """Scenes and programs, spelled in ASP."""
 
-import re
 from collections.abc import Iterable, Iterator
 
 from vlp_asp.asp import encoding, quoted
 from vlp_asp.language.grammar import Grammar, asp_name
-from vlp_asp.language.grammar_file import STEP_TYPES, load_grammar
-from vlp_asp.language.program import BOOL, IMAGE, PERCENTAGE, SYMBOL_TYPES, Call, Constant, Program
+from vlp_asp.language.grammar_file import load_grammar
+from vlp_asp.language.program import BOOL, IMAGE, PERCENTAGE, STEP_TYPES, SYMBOL_TYPES, Call, Constant, Program
 from vlp_asp.scenes import COLOURS, Scene
 
 FALSE, TRUE = BOOLEANS = Constant(BOOL, "false"), Constant(BOOL, "true")
@@ -33,11 +32,15 @@ def scene_facts(image: int, scene: Scene) -> Iterator[str]:
             if row.box and head == "object":
                 line += f" box({image},{number},{','.join(str(round(side * BOX_SCALE)) for side in row.box)})."
             yield line
+    for predicate, pairs in (("similarity", scene.similarities), ("answered", scene.answers)):
+        if pairs:
+            yield " ".join([f"{predicate}({image},{quoted(phrase)},{number})." for phrase, number in pairs])
 
 
 def meaning_files(grammar: Grammar) -> dict[str, str]:
     """The encodings of the grammar's built-in primitives."""
-    return {name: encoding(name) for name in ("dsl.lp", "spatial.lp")[: 1 + grammar.has_formulas]}
+    needed = {"dsl.lp": True, "spatial.lp": grammar.has_formulas, "looks.lp": grammar.has_fitted}
+    return {name: encoding(name) for name in needed if needed[name]}
 
 
 def step_facts(constants: Iterable[Constant]) -> list[str]:
@@ -54,12 +57,14 @@ def context_facts(grammar: Grammar) -> list[str]:
         shades = (word for word in grammar.vocabulary.properties if word.casefold().split()[-1] in COLOURS)
         facts.append(f"colour_word({';'.join(map(quoted, sorted({*COLOURS, *shades})))}).")
     if grammar.asp:
+        from vlp_asp.language.user_asp import function_names
+
         members = {t: grammar.with_kinds(set(own)) for t, own in zip(SYMBOL_TYPES, grammar.vocabulary, strict=True)}
         for type_, words in (*members.items(), *grammar.enumerations.items()):
             facts += [f"member({asp_name(type_)},{quoted(word)})." for word in sorted(words)]
         facts += [f"member(int,{number})." for number in grammar.numbers]
         facts.append("member(scene,get_objects(img)). member(scene,get_actions(img)).")
-        called = set(re.findall(r"\w+", grammar.asp))
+        called = function_names(grammar.asp)
         built_in = dict(load_grammar("default").primitives)
         if grammar.has_formulas:
             built_in |= load_grammar("spatial").primitives

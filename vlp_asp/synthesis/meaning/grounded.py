@@ -26,27 +26,30 @@ _INVALID = LARGEST_INT + 1
 
 def ground_size(scene: Scene | None) -> int:
     """About how many atoms the built-in primitives derive from a scene."""
-    return 1 + sum(4 + 2 * (1 + len(row.tags)) ** 2 for row in scene.objects + scene.actions) if scene else 1
+    if scene is None:
+        return 1
+    rows = sum(4 + 2 * (1 + len(row.tags)) ** 2 for row in scene.objects + scene.actions)
+    return 1 + rows + len(scene.similarities) + len(scene.answers)
 
 
 def ground_tables(requests: Sequence[Request], grammar: Grammar, examples: Sequence[Example]) -> list[Table]:
-    looking = [request for request in requests if request.primitive.looks]
-    for example in examples if looking else ():
+    reading = [request for request in requests if request.primitive.reads_image]
+    for example in examples if reading else ():
         if ground_size(example.scene) > MOST_ATOMS:
             raise SearchError(f"{example.name}: the scene has too many rows and tags to ground. Give it fewer tags.")
-    scenes, column = essentials([example.scene or Scene() for example in examples if looking], looking, grammar)
+    scenes, column = essentials([example.scene or Scene() for example in examples if reading], reading, grammar)
     cells = shown_numbers(_questions(requests, grammar), grammar, scenes, 4)
     tables = []
     for number, request in enumerate(requests):
         _, calls, images, results = cells[cells[:, 0] == number].T
-        looks = request.primitive.looks
-        columns = len(scenes) if looks else 1
-        if not looks:  # every batch has the same answer
+        reads_image = request.primitive.reads_image
+        columns = len(scenes) if reads_image else 1
+        if not reads_image:  # every batch has the same answer
             calls, images, results = calls[images == 0], images[images == 0], results[images == 0]
         if request.primitive.kind == "asp" and request.primitive.result != BOOL:
             _check(request, examples, columns, calls * columns + images, results)
         table = Table.of(request, columns, calls, images, results)
-        tables.append(table._replace(rows=table.rows.take(column, axis=1)) if looks and column else table)
+        tables.append(table._replace(rows=table.rows.take(column, axis=1)) if reads_image and column else table)
     return tables
 
 
@@ -87,8 +90,8 @@ def _questions(requests: Sequence[Request], grammar: Grammar) -> Iterator[str]:
         for place in places[1:]:
             flat = f"({flat})*{len(domains[place])}+I{place}"
         known = ",".join(position(primitive.arguments[p], domains[p], f"A{p}", f"I{p}") for p in places)
-        cell = f"{number},{flat},{'Image' if primitive.looks else 0}"
-        if primitive.looks:
+        cell = f"{number},{flat},{'Image' if primitive.reads_image else 0}"
+        if primitive.reads_image:
             call, known = f"{call},Image", f"{known},image(Image)"
         yield f"primitive({primitive.atom})."
         if primitive.result == BOOL:
@@ -132,5 +135,5 @@ def _check(request: Request, examples: Sequence[Example], columns: int, cells: A
     }
     for fault, found in faults.items():
         if len(found):
-            image = f" on {examples[found[0] % columns].name}" if primitive.looks else ""
+            image = f" on {examples[found[0] % columns].name}" if primitive.reads_image else ""
             raise LanguageError(f"{primitive.place}: '{primitive.name}' {fault}{image}.")

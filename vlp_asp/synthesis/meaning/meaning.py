@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.looks import TESTS
 from vlp_asp.language.program import BOOL, SCENE, Call, Program, depth, parts
 from vlp_asp.synthesis.clock import Clock
+from vlp_asp.synthesis.meaning import fitted
 from vlp_asp.synthesis.meaning.grounded import ground_tables
 from vlp_asp.synthesis.meaning.table import Array, Domain, Request, Table, as_argument
 from vlp_asp.tasks.task import Example
@@ -48,7 +50,7 @@ class Meaning:
         return [self.known[request] for request in requests]
 
     def evaluate(self, programs: Iterable[Program]) -> dict[Program, Array]:
-        """The result on each image of these programs, and of each call in them but scenes and conditions."""
+        """The result on each image of these programs, and of each call in them but scenes, conditions and lists."""
         primitives = self.grammar.primitives
         calls = [part for program in programs for part in parts(program) if isinstance(part, Call)]
         calls = [call for call in dict.fromkeys(calls) if primitives[call.name].result != SCENE]
@@ -56,9 +58,11 @@ class Meaning:
         if formulas := [call for call in calls if primitives[call.name].is_formula]:
             from vlp_asp.synthesis.meaning.formula_rules import answers
 
-            calls = [call for call in calls if call not in formulas]
-            formulas = [call for call in formulas if primitives[call.name].result == BOOL]
-            results.update(zip(formulas, answers(formulas, self.grammar, self.examples), strict=True))
+            tests = [call for call in formulas if primitives[call.name].result == BOOL]
+            results.update(zip(tests, answers(tests, self.grammar, self.examples), strict=True))
+        if tests := [call for call in calls if primitives[call.name].is_fitted and call.name in TESTS]:
+            results.update(zip(tests, fitted.answers(tests, self.grammar, self.examples), strict=True))
+        calls = [call for call in calls if primitives[call.name].kind not in ("formula", "fitted")]
         everywhere = np.zeros(len(self.examples), np.int32)
 
         def argument(program: Program, type_: str) -> tuple[Domain, Array]:

@@ -11,8 +11,7 @@ import numpy as np
 
 from vlp_asp import cache
 from vlp_asp.errors import LanguageError
-from vlp_asp.language.grammar import Grammar, Primitive
-from vlp_asp.language.grammar_file import filled
+from vlp_asp.language.grammar import Grammar, Primitive, filled
 from vlp_asp.language.program import BOOL, IMAGE, IMG, INT, LARGEST_INT, Call, Constant, Program
 from vlp_asp.language.python_file import describe_failure
 from vlp_asp.progress import track
@@ -48,7 +47,7 @@ def plugin_table(request: Request, grammar: Grammar, examples: Sequence[Example]
                 store = cache.Cache()
                 results = np.array([function.on_image(calls, e, store) for e in track(examples, primitive.name)])
             else:
-                seen = examples if primitive.looks else [None]
+                seen = examples if primitive.reads_image else [None]
                 results = np.array([[function(call, example) for call in calls] for example in seen])
     images, cells = np.nonzero(results)
     return Table.of(request, len(results), cells, images, results[images, cells])

@@ -45,4 +45,4 @@ def essentials(
 
     seen: dict[tuple[tuple[_Facts, ...], ...], int] = {}
     positions = [seen.setdefault((noticed(scene.objects), noticed(scene.actions)), len(seen)) for scene in scenes]
-    return [Scene(*map(rows, sources)) for sources in seen], positions
+    return [Scene(rows(objects), rows(actions)) for objects, actions in seen], positions
