@@ -37,7 +37,7 @@ def test_the_terminal_output(cli):
     output = cli("solve", party()).stdout
     for text in (CAKE_NO_DOG, "there is a cake and no dog", "Proven best by clingo", "runs/task", "Length against fit"):
         assert text in output
-    table = "support positive 15 0 100.0% negative 0 15 query positive 10 0 100.0% negative 0 10"
+    table = "Learnt from (support) 15 of 15 15 of 15 100.0% Held back (query) 10 of 10 10 of 10 100.0%"
     assert table in " ".join(output.split())
 
 

@@ -5,7 +5,8 @@ from rich.table import Column, Table
 
 from vlp_asp.rules.result import Result
 from vlp_asp.text import plural, printable
-from vlp_asp.views.remarks import CONFUSION_COLUMNS, confusion_rows, probability, remarks
+from vlp_asp.views import verdict
+from vlp_asp.views.remarks import remarks
 
 _MOST_UNLABELLED = 20
 
@@ -16,18 +17,23 @@ def print_solution(solution: Result) -> None:
     def line(text: str = "", style: str | None = None) -> None:
         console.print(printable(text), style=style, soft_wrap=True)  # a wrapped program could not be copied
 
-    line(f"Rule         {solution.program}", "bold")
-    line(f"In English   {solution.english}", "bold")
-    line(f"Probability  {probability(solution.log_prob)}")
-    if solution.objective != "none":
-        line(f"Objective    {solution.objective}")
-        line(f"Proof        {solution.proof}", "green" if solution.optimal else "yellow")
+    def entry(name: str, text: str | None, style: str | None = None) -> None:
+        if text:
+            line(f"{name:12} {text}", style)
+
+    entry("Rule", solution.program, "bold")
+    entry("In English", solution.english, "bold")
+    entry("Accuracy", verdict.accuracy(solution), "bold")
+    entry("Caution", verdict.caution(solution), "yellow")
     line()
-    table = Table(*(Column(name, justify="right" if name else "left") for name in CONFUSION_COLUMNS), box=None)
-    table.pad_edge = False
-    for row in confusion_rows(solution):
+    first, *others = verdict.SCORE_COLUMNS
+    table = Table(first, *(Column(name, justify="right") for name in others), box=None, pad_edge=False)
+    for row in verdict.scores(solution):
         table.add_row(*row)
     console.print(table)
+    line()
+    for detail in verdict.details(solution):
+        entry(*detail)
 
     if unlabelled := [answer for answer in solution.query_predictions if answer.example.label is None]:
         line()
@@ -40,10 +46,10 @@ def print_solution(solution: Result) -> None:
         line()
         line(remark.title, "bold")
         for item in remark.items:
-            line(f"  {item.text}")
+            line(f"  {', '.join(item.images)}{item.text}")
             if item.program:
                 line(f"    {item.program}", "dim")
     line()
-    line("Seconds      " + ", ".join(f"{part} {seconds:.2f}" for part, seconds in solution.seconds.items()))
+    entry("Seconds", ", ".join(f"{part} {seconds:.2f}" for part, seconds in solution.seconds.items()))
     if solution.folder:
-        line(f"Run folder   {solution.folder} (open report.html to see the evidence)")
+        entry("Run folder", f"{solution.folder} (open report.html to see the evidence)")

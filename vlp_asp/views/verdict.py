@@ -1,0 +1,72 @@
+"""How far to trust a rule and how it was chosen, in words, for the terminal and the pages alike."""
+
+from collections.abc import Iterator
+from math import exp, isfinite
+from typing import NamedTuple
+
+from vlp_asp.rules.result import Confusion, Result
+
+POOR_ACCURACY = 0.8
+"""Under this, the user's own words are the likeliest help."""
+
+SCORE_COLUMNS = ("Images", "Positives right", "Negatives right", "Balanced accuracy")
+
+_OBJECTIVES = {
+    "accuracy": "The fewest mistakes, and then the simplest rule (--objective accuracy).",
+    "mdl": "The best balance of few mistakes and a simple rule (--objective mdl).",
+}
+
+
+class Detail(NamedTuple):
+    name: str
+    text: str
+
+
+def accuracy(result: Result) -> str | None:
+    """The first thing to read after the rule."""
+    if expected := result.expected:
+        return (
+            f"Expect about {expected.accuracy:.0%} of new images to be right "
+            f"({100 * expected.low:.0f} to {expected.high:.0%})."
+        )
+    if query := result.query:
+        return f"It got {query.images - query.errors:,} of {query.images:,} new images right."
+    return None
+
+
+def caution(result: Result, describe: str = '--describe "..."') -> str | None:
+    """Why not to rely on the rule yet, and what would help. `describe` names where the user's own words go."""
+    advice = f"Label more images, or say what you are looking for with {describe}."
+    if result.may_be_chance:
+        return f"This may be chance: random labels would have been fitted as well. {advice}"
+    fit = result.expected.accuracy if result.expected else result.support.balanced_accuracy
+    if fit < POOR_ACCURACY and result.objective in _OBJECTIVES:
+        return f"The rule fits poorly, so the words that matter may be missing. {advice}"
+    return None
+
+
+def scores(result: Result) -> Iterator[tuple[str, str, str, str]]:
+    """The rows under `SCORE_COLUMNS`."""
+    yield "Learnt from (support)", *_score(result.support)
+    if result.query:
+        yield "Held back (query)", *_score(result.query)
+
+
+def details(result: Result) -> Iterator[Detail]:
+    if result.objective in _OBJECTIVES:
+        yield Detail("Chosen for", _OBJECTIVES[result.objective])
+        yield Detail("Proof", str(result.proof))
+    if isfinite(result.log_prob):
+        yield Detail(
+            "Complexity",
+            f"{-result.log_prob:.1f}, where lower is simpler: a rule drawn at random is this one with probability "
+            f"{exp(result.log_prob):.3g}. That is not the chance that it is right.",
+        )
+
+
+def _score(table: Confusion) -> tuple[str, str, str]:
+    return (
+        f"{table.true_positives:,} of {table.true_positives + table.false_negatives:,}",
+        f"{table.true_negatives:,} of {table.true_negatives + table.false_positives:,}",
+        f"{table.balanced_accuracy:.1%}",
+    )
