@@ -137,7 +137,7 @@ def test_an_error_names_the_place_the_cause_and_the_way_out():
         ("xor : Bool -> Bool -> Bool weight 0", "more than 0"),
         ('big : Image -> Object -> Bool ask "Is the {1} big?"', r"no argument for \{1\}"),
         ("both : Image -> Bool -> Bool", "must take and return only Bool"),
-        ("name : Image -> Object", "returns Bool, Int or an enumeration"),
+        ("name : Image -> Object", "returns Bool, Int, Float or an enumeration"),
         ("is_dark Image -> Bool", "night.vlp:1:9: expected ':'"),
         ('python "absent.py"', "there is no file absent.py"),
     ],

@@ -8,18 +8,23 @@ from lark import Token
 from vlp_asp.errors import LanguageError, suggestion
 from vlp_asp.language.formula import MOST_RELATED, MOST_VARIABLES, arity
 from vlp_asp.language.grammar import Grammar, Primitive
+from vlp_asp.language.measures import MEASURE_TYPES, signature_problem
 from vlp_asp.language.program import (
     BOOL,
     BUILTIN_TYPES,
     CONDITION,
+    FLOAT,
     IMAGE,
     INT,
+    MEASURE,
     PERCENTAGE,
     PHRASE,
     SCENE,
     SIMILARITY,
     STEP_TYPES,
     SYMBOL_TYPES,
+    THINGS,
+    THRESHOLD,
     VARIABLE,
 )
 from vlp_asp.language.source import Source
@@ -60,22 +65,25 @@ class Resolver(NamedTuple):
         primitive = declared.primitive
         if self._is_fitted(declared):
             return primitive._replace(kind="fitted")
+        if self._is_comparison(declared):
+            return primitive._replace(kind="formula" if primitive.result == CONDITION else "comparison")
         self._check_types(declared)
+        if problem := signature_problem(primitive, self.grammar.enumerations):
+            raise declared.error(f"{problem}.")
         if is_formula(primitive, self.grammar):
             if problem := self._formula_problem(declared):
                 raise declared.error(f"{problem}.")
-            return primitive._replace(kind="formula")
+            own = not declared.built_in and self._in_python(primitive)
+            return (own or primitive)._replace(kind="formula")
         if declared.built_in or self._restates_ours(declared):
             return primitive
         if problem := self._problem(primitive):
             raise declared.error(f"{problem}.")
         if primitive.kind == "ask":
             return primitive
-        if primitive.name in self.codeless:
-            return primitive._replace(kind="python")
-        if file := self._python_file(primitive):
-            return primitive._replace(kind="python", function=file.function(primitive.name), code=file.code)
-        if self._is_in_asp(primitive, "holds", "value"):
+        if in_python := self._in_python(primitive):
+            return in_python
+        if THINGS not in (*primitive.arguments, primitive.result) and self._is_in_asp(primitive, "holds", "value"):
             return primitive._replace(kind="asp")
         names = [*self.built_in("default").primitives, *(n for file in self.python_files for n in vars(file.module))]
         cause = "is missing: it is not built in, has no 'ask', and no 'python' or 'asp' file defines it."
@@ -89,8 +97,24 @@ class Resolver(NamedTuple):
         ours = primitive if declared.built_in else self.built_in("looks").primitives.get(primitive.name)
         return ours is not None and ours.signature == primitive.signature
 
+    def _is_comparison(self, declared: Declaration) -> bool:
+        """Whether it is one of measures.vlp."""
+        primitive = declared.primitive
+        if {MEASURE, THRESHOLD}.isdisjoint(primitive.arguments):
+            return False
+        ours = primitive if declared.built_in else self.built_in("measures").primitives.get(primitive.name)
+        return ours is not None and ours.signature == primitive.signature
+
+    def _in_python(self, primitive: Primitive) -> Primitive | None:
+        marked = primitive._replace(kind="python", in_python=True)
+        if primitive.name in self.codeless:
+            return marked
+        if file := self._python_file(primitive):
+            return marked._replace(function=file.function(primitive.name), code=file.code, is_cached=file.is_cached)
+        return None
+
     def _check_types(self, declared: Declaration) -> None:
-        known = [*BUILTIN_TYPES, *self.grammar.enumerations]
+        known = [*BUILTIN_TYPES, *MEASURE_TYPES, *self.grammar.enumerations]
         if VARIABLE in known:
             known.append(CONDITION)
         for token in declared.types:
@@ -134,18 +158,22 @@ class Resolver(NamedTuple):
                 return f"knows only these members of {_SIDE}: {', '.join(_SIDES)}"
             return None
         if primitive.result != CONDITION or primitive.repeats or primitive.kind == "ask":
-            return f"takes a {CONDITION} or asks about one, but a grammar file can only add conditions written in ASP"
+            return f"takes a {CONDITION} or asks about one, but a grammar file can only add conditions"
         if not 1 <= arity(primitive) <= MOST_RELATED or not {*primitive.arguments} <= {*SYMBOL_TYPES, *enumerations}:
             return f"must take 1 to {MOST_RELATED} variables, and besides those only symbols and enumerations"
-        if not self._is_in_asp(primitive, "meets"):
-            return f"is missing: no 'asp' file defines meets(Image, Scene, {primitive.atom}(...))"
+        if self._in_python(primitive):
+            if arity(primitive) > 2 or set(primitive.arguments[: arity(primitive)]) != {VARIABLE}:
+                return "is a condition in Python, so it must take one or two objects, before its other arguments"
+        elif not self._is_in_asp(primitive, "meets"):
+            rule = f"meets(Image, Scene, {primitive.atom}(...))"
+            return f"is missing: no 'asp' file defines {rule}, and no 'python' file has a function of that name"
         return None
 
     def _problem(self, primitive: Primitive) -> str | None:
         if primitive.repeats:
             return "repeats an argument, which only the built-in quantifiers do"
-        if primitive.result not in (BOOL, INT, *self.grammar.enumerations):
-            return f"returns {primitive.result}, but a primitive returns Bool, Int or an enumeration"
+        if primitive.result not in (BOOL, INT, FLOAT, THINGS, *self.grammar.enumerations):
+            return f"returns {primitive.result}, but a primitive returns Bool, Int, Float or an enumeration"
         if len(primitive.arguments) > MOST_ARGUMENTS:
             return f"has more than the limit of {MOST_ARGUMENTS} arguments"
         if primitive.is_operator and {*primitive.arguments, primitive.result} != {BOOL}:

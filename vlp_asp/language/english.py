@@ -6,6 +6,7 @@ from vlp_asp.language.formula import Formula
 from vlp_asp.language.formula_english import formula_english, with_article
 from vlp_asp.language.grammar import Grammar, filled
 from vlp_asp.language.looks import LOOKS_LIKE, LOOKS_MORE, phrases_in
+from vlp_asp.language.measures import constant_english
 from vlp_asp.language.program import BOOL, IMG, SCENE, Call, Constant, Program
 
 _THINGS = {
@@ -32,6 +33,11 @@ def english(rule: Program, grammar: Grammar) -> str:
     return _Writer(grammar).clause(rule, negated=False)
 
 
+def measure_english(measure: Call, grammar: Grammar) -> str:
+    """Such as "the sharpness"."""
+    return _Writer(grammar)._value(measure)
+
+
 class _Writer:
     def __init__(self, grammar: Grammar) -> None:
         self.grammar = grammar
@@ -44,6 +50,9 @@ class _Writer:
             return formula_english(Formula.of(rule), self.grammar, negated) + self._source(rule)
         if self.grammar.primitives[rule.name].is_fitted:
             return _fitted(rule, negated)
+        if self.grammar.primitives[rule.name].kind == "comparison":
+            measure, threshold = map(self._value, rule.arguments)
+            return f"{measure} {'is not' if negated else 'is'} {rule.name.replace('_', ' ')} {threshold}"
         if (constant := _constant(rule)) is not None:
             return "always" if constant != negated else "never"
         if rule.name in _THINGS:
@@ -88,12 +97,14 @@ class _Writer:
             return f"({clause})" if re.search(r",|:| and ", clause) else clause
         if self.grammar.primitives[call.name].is_fitted:
             return f"({clause})" if " or " in clause else clause
+        if self.grammar.primitives[call.name].kind == "comparison":
+            return clause
         is_plain = call.name in _THINGS or call.name in _COMPARISONS or not flipped or self._is_simple(call)
         return clause if is_plain and not self.grammar.primitives[call.name].is_operator else f"({clause})"
 
     def _value(self, term: Program) -> str:
         if isinstance(term, Constant):
-            return str(term.value)
+            return constant_english(term, self.grammar)
         if term.name in _NUMBERS:
             return self._filled(_NUMBERS[term.name], term) + self._source(term)
         return self._plugin(term)

@@ -5,7 +5,9 @@ from math import inf, log, perm
 from typing import NamedTuple, TypeVar
 
 from vlp_asp.language.grammar import Grammar, Primitive
-from vlp_asp.language.program import CONDITION, INT, VARIABLE, Call, Constant, Program
+from vlp_asp.language.measures import Comparison
+from vlp_asp.language.program import CONDITION, INT, THRESHOLD, VARIABLE, Call, Constant, Program
+from vlp_asp.language.thresholds import Gaps
 
 EXISTS, FOR_ALL, EVERY, AT_LEAST, EXACTLY = "exists", "for_all", "every", "at_least", "exactly"
 
@@ -94,6 +96,9 @@ class FormulaPrior:
         self._by_size: dict[int, dict[str, float]] = {}
         self.constants: dict[str, dict[Constant, float]] = {}
         """The natural logarithm of each constant's probability within its type."""
+        self.gaps: Mapping[Program, Gaps] = {}
+        """Of each measure. They stand for the members of Threshold."""
+        learnt = {THRESHOLD}.difference(grammar.enumerations)
         conditions = [p for _, p in sorted(grammar.primitives.items()) if p.is_formula and p.result == CONDITION]
         for type_ in {type_ for condition in conditions for type_ in condition.arguments}:
             self.constants[type_] = _shares({c: weight for c, weight in weights.items() if c.type == type_})
@@ -101,7 +106,8 @@ class FormulaPrior:
         self.conditions = [
             condition
             for condition in conditions
-            if all(map(self.constants.get, condition.arguments)) and arity(condition) <= len(self.variables)
+            if all(map(self.constants.get, set(condition.arguments) - learnt))
+            and arity(condition) <= len(self.variables)
         ]
         self.numbers = _shares({c: w for c, w in weights.items() if c.type == INT and int(c.value) > 0})
 
@@ -147,7 +153,11 @@ class FormulaPrior:
         return self._by_size[size]
 
     def _filling(self, condition: Call) -> float:
-        return sum(self.constants.get(c.type, {}).get(c, -inf) for c in constants_of(condition) if c.type != VARIABLE)
+        constants, chosen = constants_of(condition), 0.0
+        if (comparison := Comparison.of(condition)) and comparison.measure in self.gaps:
+            constants.pop()
+            chosen = self.gaps[comparison.measure].log_prob(comparison.threshold, above=comparison.above)
+        return chosen + sum(self.constants.get(c.type, {}).get(c, -inf) for c in constants if c.type != VARIABLE)
 
 
 def _shares(weights: Mapping[_Label, float]) -> dict[_Label, float]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from vlp_asp.language.formula import AT_LEAST, EVERY, EXISTS, FOR_ALL, Formula, constants_of, variables_of
 from vlp_asp.language.grammar import Grammar, filled
+from vlp_asp.language.measures import constant_english
 from vlp_asp.language.program import Call
 
 _ALIKE = {
@@ -166,7 +167,7 @@ class _Writer:
         return f"for which there is {self._lettered(self.variables[1:], conditions)}"
 
     def _said(self, condition: Call) -> str:
-        words = [str(constant.value) for constant in constants_of(condition)]
+        words = [constant_english(constant, self.grammar) for constant in constants_of(condition)]
         if condition.name == "is":
             return f"{words[0]} is {with_article(words[1])}"
         says = self.grammar.primitives[condition.name].says

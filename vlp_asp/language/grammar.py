@@ -3,9 +3,23 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from vlp_asp.language.program import BOOL, IMAGE, SCENE, SYMBOL_TYPES, Call, Constant, Program, parts, quote
+from vlp_asp.language.program import (
+    BOOL,
+    FLOAT,
+    IMAGE,
+    SCENE,
+    SYMBOL_TYPES,
+    THING,
+    THINGS,
+    Call,
+    Constant,
+    Program,
+    parts,
+    quote,
+)
 from vlp_asp.scenes import Detail, SymbolCounts, Vocabulary
 
 DEEPEST = 12
@@ -30,8 +44,11 @@ class Primitive(NamedTuple):
     name: str
     arguments: tuple[str, ...]
     result: str
-    kind: Literal["builtin", "asp", "python", "ask", "formula", "fitted"] = "builtin"
-    """A quantifier or a condition is of the kind `formula`. A `fitted` test is offered, never enumerated."""
+    kind: Literal["builtin", "asp", "python", "ask", "formula", "fitted", "comparison"] = "builtin"
+    """A quantifier or a condition is of the kind `formula`. A `fitted` test is offered, never enumerated.
+
+    A `comparison` is that of a measure with a threshold.
+    """
     weight: float = 1.0
     uncertain: float = 1.0
     """The factor on its weight where facts have confidences."""
@@ -44,6 +61,10 @@ class Primitive(NamedTuple):
     function: Callable[..., object] | None = None
     code: str = ""
     """A hash of the Python files around `function`, for the cache."""
+    in_python: bool = False
+    """Whether a Python function gives its meaning, loaded or not. It may be a condition of formulas."""
+    is_cached: bool = True
+    """A function from a file is known by its `code`. A plain one may read variables that no hash covers."""
     repeats: bool = False
     """Whether its last argument may be given several times."""
 
@@ -62,7 +83,7 @@ class Primitive(NamedTuple):
     @property
     def reads_image(self) -> bool:
         """Whether its result depends on the image, and not on the values of its arguments alone."""
-        return IMAGE in self.arguments or SCENE in self.arguments
+        return IMAGE in self.arguments or SCENE in self.arguments or self.result == FLOAT
 
     def types(self, given: int) -> tuple[str, ...]:
         """Of the arguments of a call that is given so many."""
@@ -115,6 +136,22 @@ class Grammar:
     @property
     def has_fitted(self) -> bool:
         return any(primitive.is_fitted for primitive in self.primitives.values())
+
+    @property
+    def has_measures(self) -> bool:
+        """Whether it has a Float, or a condition in Python."""
+        return any(one.result == FLOAT or (one.is_formula and one.in_python) for one in self.primitives.values())
+
+    @cached_property
+    def thing_measures(self) -> tuple[str, ...]:
+        """The members of the type Measure."""
+        return tuple(name for name, one in self.primitives.items() if (one.arguments, one.result) == ((THING,), FLOAT))
+
+    @property
+    def finder(self) -> Primitive | None:
+        """The Python function that finds an image's objects, in place of a model."""
+        finders = [one for one in self.primitives.values() if one.result == THINGS and THINGS not in self.enumerations]
+        return finders[-1] if finders else None
 
     def for_uncertain_facts(self) -> "Grammar":
         weighed = {name: one._replace(weight=one.weight * one.uncertain) for name, one in self.primitives.items()}

@@ -11,7 +11,19 @@ from lark import Token, Tree
 from vlp_asp.errors import LanguageError, suggestion
 from vlp_asp.language.declarations import Declaration, Resolver, is_formula
 from vlp_asp.language.grammar import DEEPEST, PLACEHOLDER, Grammar, Primitive
-from vlp_asp.language.program import BUILTIN_TYPES, IMAGE, INT, LARGEST_INT, SCENE
+from vlp_asp.language.measures import as_condition
+from vlp_asp.language.program import (
+    BUILTIN_TYPES,
+    FLOAT,
+    IMAGE,
+    INT,
+    LARGEST_INT,
+    MEASURE,
+    SCENE,
+    THING,
+    THINGS,
+    VARIABLE,
+)
 from vlp_asp.language.source import Source, unquoted
 from vlp_asp.resources import data_folder
 from vlp_asp.scenes import MOST_SYMBOLS, SymbolCounts, is_word
@@ -21,6 +33,9 @@ if TYPE_CHECKING:
     from vlp_asp.language.python_file import PythonFile
 
 MOST_INCLUDES = 100
+
+PLUG_IN_GRAMMARS = ("figures",)
+"""The built-in grammars whose primitives are plug-ins, and are checked like a user's."""
 
 
 def load_grammar(name: str | Path) -> Grammar:
@@ -66,6 +81,7 @@ class _Reader:
         self.python_files: list[PythonFile] = []
         self.open_files: list[tuple[Path, Source]] = []
         self.includes = 0
+        self.implied: set[str] = set()
 
     def read(self, path: Path) -> "_Reader":
         source = Source(str(path), read_text(path, LanguageError) + "\n")
@@ -78,7 +94,12 @@ class _Reader:
 
     def finish(self) -> Grammar:
         resolver = Resolver(self.grammar, self.python_files, self.codeless, _builtin_grammar)
-        return replace(self.grammar, primitives={name: resolver.resolve(one) for name, one in self.declared.items()})
+        declared = self.declared.values()
+        measures_things = any(one.primitive.arguments == (THING,) and one.primitive.result == FLOAT for one in declared)
+        if "measures" in self.implied and not measures_things:
+            self.declared = {one.name: one for one in declared if not (one.built_in and MEASURE in one.types)}
+        primitives = {str(name): resolver.resolve(one) for name, one in self.declared.items()}
+        return replace(self.grammar, primitives=primitives)
 
     def include(self, name: Token) -> None:
         path = _builtin_files().get(unquoted(name)) or self._file(name)
@@ -150,8 +171,22 @@ class _Reader:
         for other in self.declared.values():
             if other.primitive.atom == primitive.atom and other.name != name:
                 raise self._error(name, f"'{name}' and '{other.name}' have the same name in ASP. Rename one.")
-        built_in = path in _builtin_files().values()
-        self.declared[str(name)] = Declaration(self._with(primitive, options), source, name, types, built_in)
+        built_in = path in _builtin_files().values() and path.stem not in PLUG_IN_GRAMMARS
+        primitive = as_condition(self._with(primitive, options), self.grammar.enumerations)
+        self.declared[str(name)] = Declaration(primitive, source, name, types, built_in)
+        takes_objects = {THING, THINGS}.intersection(types).difference(self.grammar.enumerations)
+        if takes_objects and VARIABLE not in self.grammar.enumerations:
+            self._imply("things")
+        if result == FLOAT:
+            self._imply("measures")
+
+    def _imply(self, name: str) -> None:
+        """Includes a built-in file once. What has been declared stays as it is."""
+        if name not in self.implied:
+            self.implied.add(name)
+            declared = dict(self.declared)
+            self.read(_builtin_files()[name])
+            self.declared |= declared
 
     def reweight(self, name: Token, *options: Tree[Token]) -> None:
         declared = self._declared(name, "reweight")
@@ -176,7 +211,7 @@ class _Reader:
         return float(number)
 
     def _template(self, text: Token, primitive: Primitive) -> str:
-        words = sum(argument not in (IMAGE, SCENE) for argument in primitive.arguments)
+        words = sum(argument not in (IMAGE, SCENE, THINGS) for argument in primitive.arguments)
         for index in PLACEHOLDER.findall(text):
             if int(index) >= words:
                 raise self._error(text, f"no argument for {{{index}}}: they count from 0, not counting the image.")

@@ -2,27 +2,34 @@
 
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from itertools import chain
+from copy import copy
+from itertools import chain, product
 from math import inf, log
 from typing import Literal
 
 from vlp_asp.language.formula import Formula, FormulaPrior
 from vlp_asp.language.grammar import Grammar, Primitive
+from vlp_asp.language.measures import Comparison
 from vlp_asp.language.program import (
     ACTION,
     BOOL,
     CONFIDENCE,
+    FLOAT,
     IMAGE,
     IMG,
     INT,
+    MEASURE,
     OBJECT,
     PROPERTY,
     SCENE,
     SYMBOL_TYPES,
+    THINGS,
+    VARIABLE,
     Call,
     Constant,
     Program,
 )
+from vlp_asp.language.thresholds import Gaps
 from vlp_asp.scenes import Scene, Vocabulary, believed
 
 Weighting = Literal["occurrence", "uniform"]
@@ -47,6 +54,8 @@ class Prior:
         self.productions: dict[tuple[str, int], dict[Constant | str, float]] = {}
         """The natural logarithm of each production's probability, for the nonterminals that the root can reach."""
         self.formulas = FormulaPrior(grammar, constants)
+        self.gaps: Mapping[Program, Gaps] = {}
+        """Of each measure, once `with_gaps` has given them."""
         weights: dict[tuple[str, int], dict[Constant | str, float]] = {}
         for level in reversed(range(grammar.depth)):
             for constant, weight in constants.items():
@@ -91,6 +100,7 @@ class Prior:
         constants |= {Constant(INT, number): 1.0 for number in grammar.numbers}
         constants |= {Constant(CONFIDENCE, percent): 1.0 for percent in thresholds}
         constants |= {Constant(type_, word): 1.0 for type_, words in grammar.enumerations.items() for word in words}
+        constants |= {Constant(MEASURE, name): grammar.primitives[name].weight for name in grammar.thing_measures}
         positive, negative = (
             _occurrences([scene for scene, label in zip(scenes, labels, strict=True) if label == side], grammar)
             for side in (True, False)
@@ -102,6 +112,30 @@ class Prior:
             constants[Constant(*symbol)] = 1.0 if weighting == "uniform" else weight
         allowed = {c: weight for c, weight in constants.items() if c.type == IMAGE or c.value not in forbid}
         return cls(grammar.without(forbid), allowed, fitted)
+
+    def with_gaps(self, gaps: Mapping[Program, Gaps]) -> "Prior":
+        """With the thresholds that the values of its `measures` allow."""
+        prior = copy(self)
+        prior.formulas = copy(self.formulas)
+        prior.gaps = prior.formulas.gaps = gaps
+        return prior
+
+    @property
+    def measures(self) -> list[Program]:
+        """All that some rule needs measured, in the form that `measures_in` gives."""
+        found: list[Program] = [*self.terms(FLOAT)]
+        if self.quantifiers:
+            found += self.formulas.constants.get(MEASURE, ()) if self.grammar.thing_measures else ()
+            for condition in (one for one in self.formulas.conditions if one.in_python):
+                choices = (self.formulas.constants[type_] for type_ in condition.arguments if type_ != VARIABLE)
+                found += (Call(condition.name, given) for given in product(*choices))
+        return found
+
+    def terms(self, type_: str) -> list[Program]:
+        """Of a type that does not contain itself, such as Scene or Float."""
+        makers = [primitive for primitive in self.primitives if primitive.result == type_]
+        calls = (Call(one.name, given) for one in makers for given in product(*map(self.terms, _below(one))))
+        return [*self.constants(type_), *calls]
 
     @property
     def labels(self) -> set[Constant | str]:
@@ -134,6 +168,10 @@ class Prior:
         own = self.productions.get((primitive.result, level), {}).get(program.name, -inf) if primitive else -inf
         if primitive and primitive.is_fitted:
             return own
+        if primitive and primitive.kind == "comparison" and (comparison := Comparison.of(program)):
+            measure, threshold, above = comparison
+            chosen = self.gaps[measure].log_prob(threshold, above=above) if measure in self.gaps else -inf
+            return own + self.log_prob(measure, level + 1) + chosen
         if primitive and primitive.is_formula:
             formula = Formula.of(program)
             return own + self.log_prob(formula.scene, level + 1) + self.formulas.log_prob(formula)
@@ -144,6 +182,10 @@ def _below(primitive: Primitive) -> tuple[str, ...]:
     """The types of its arguments that are nonterminals of the next level."""
     if primitive.is_fitted:
         return ()
+    if primitive.kind == "comparison":
+        return (FLOAT,)
+    if primitive.result == FLOAT:  # the things of an image are written IMG
+        return tuple(IMAGE if type_ == THINGS else type_ for type_ in primitive.arguments)
     return (SCENE,) if primitive.is_formula else primitive.arguments
 
 

@@ -6,16 +6,19 @@ from typing import NamedTuple
 
 BOOL, INT, IMAGE, SCENE, CONFIDENCE = "Bool", "Int", "Image", "Scene", "Confidence"
 OBJECT, PROPERTY, ACTION = SYMBOL_TYPES = "Object", "Property", "Action"  # in the order of Vocabulary's fields
-BUILTIN_TYPES = (BOOL, INT, IMAGE, SCENE, CONFIDENCE, *SYMBOL_TYPES)
+FLOAT = "Float"
+BUILTIN_TYPES = (BOOL, INT, FLOAT, IMAGE, SCENE, CONFIDENCE, *SYMBOL_TYPES)
 VARIABLE, CONDITION = "Variable", "Condition"  # only in a grammar that has formulas
 STEP_TYPES = frozenset({"Share", "Size", "Distance"})  # lengths in the conditions of formulas
 PHRASE, SIMILARITY = "Phrase", "Similarity"  # only in the fitted tests
+THING, THINGS, MEASURE, THRESHOLD = "Thing", "Things", "Measure", "Threshold"  # only beside measures
 IMAGE_NAMES = ("IMG", "var0")
 
 LARGEST_INT = 1_000_000
 """An Int lies within this much of zero, so that clingo's 32-bit arithmetic cannot wrap."""
 
 PERCENTAGE = re.compile(r"([1-9][0-9]?|100)%")
+NUMBER = re.compile(r"[-+]?([0-9]{1,30}\.?[0-9]{0,30}|\.[0-9]{1,30})([eE][-+]?[0-9]{1,3})?")
 
 
 def quote(text: str) -> str:
@@ -23,7 +26,7 @@ def quote(text: str) -> str:
 
 
 class Constant(NamedTuple):
-    """The image, a symbol, a number, a confidence in percent, or a member of an enumeration."""
+    """The image, a symbol, a number, a confidence in percent, a threshold's text, or a member of an enumeration."""
 
     type: str
     value: str | int
@@ -32,6 +35,8 @@ class Constant(NamedTuple):
         if isinstance(self.value, int):
             return f"{self.value}%" if self.type == CONFIDENCE else str(self.value)
         if self.type == IMAGE or (self.type not in SYMBOL_TYPES and PERCENTAGE.fullmatch(self.value)):
+            return self.value
+        if self.type == THRESHOLD and NUMBER.fullmatch(self.value):
             return self.value
         if re.fullmatch(r"[^\W\d][\w-]*", self.value) and self.value not in IMAGE_NAMES:
             return self.value

@@ -16,6 +16,7 @@ class PythonFile(NamedTuple):
     module: ModuleType
     code: str
     """A hash of every Python file in its folder, since it may import them."""
+    is_cached: bool = True
 
     def function(self, primitive: str) -> Callable[..., object] | None:
         found = getattr(self.module, primitive.removesuffix("?"), None)

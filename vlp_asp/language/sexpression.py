@@ -12,21 +12,26 @@ from vlp_asp.language.looks import MOST_PHRASES, TESTS
 from vlp_asp.language.program import (
     BOOL,
     CONFIDENCE,
+    FLOAT,
     IMAGE,
     IMAGE_NAMES,
     IMG,
     INT,
     LARGEST_INT,
+    MEASURE,
     PERCENTAGE,
     PHRASE,
     SIMILARITY,
     STEP_TYPES,
     SYMBOL_TYPES,
+    THINGS,
+    THRESHOLD,
     Call,
     Constant,
     Program,
 )
 from vlp_asp.language.source import Source, unquoted
+from vlp_asp.language.thresholds import parsed_number
 from vlp_asp.scenes import CERTAIN, canonical, is_word
 
 MOST_NESTING = 50
@@ -36,6 +41,9 @@ _EXAMPLES = {
     IMAGE: ", which is written IMG",
     CONFIDENCE: ", such as 80%",
     INT: ", such as 2 or a count",
+    THINGS: ", which is written IMG",
+    THRESHOLD: ", a number such as 0.25",
+    FLOAT: ", a measure such as (sharpness IMG)",
     SIMILARITY: ", a whole number such as 120",
 }
 
@@ -50,7 +58,7 @@ def parse_program(text: str, grammar: Grammar, name: str = "program") -> Program
         if isinstance(node, Token):
             constant = _constant(node, expected, grammar)
             if constant is None:
-                members = grammar.enumerations.get(expected)
+                members = grammar.enumerations.get(expected, grammar.thing_measures if expected == MEASURE else ())
                 hint = f" ({' | '.join(members)})" if members else _EXAMPLES.get(expected, "")
                 raise source.error(node, f"expected {expected}{hint}, but found '{node}'.")
             return constant
@@ -62,6 +70,8 @@ def parse_program(text: str, grammar: Grammar, name: str = "program") -> Program
         if primitive is None:
             hint = _missing(head, grammar)
             raise source.error(head, f"the grammar '{grammar.name}' has no primitive '{head}'.{hint}")
+        if head in grammar.thing_measures:
+            raise source.error(head, f"'{head}' measures an object, in a condition like (has_more A {head} 1).")
         if primitive.result != expected:
             raise source.error(head, f"expected {expected}, but '{head}' returns {primitive.result}.")
         types = primitive.types(len(arguments))
@@ -106,11 +116,15 @@ def _constant(token: Token, expected: str, grammar: Grammar) -> Constant | None:
     if expected in STEP_TYPES and grammar.has_formulas and PERCENTAGE.fullmatch(word):
         return Constant(expected, word)
     if token in IMAGE_NAMES:
-        return IMG if expected == IMAGE else None
+        return IMG if expected in (IMAGE, THINGS) and expected not in grammar.enumerations else None
     if expected in SYMBOL_TYPES and is_word(word):
         return Constant(expected, canonical(word))
     if expected in grammar.enumerations:
         return None
+    if expected == THRESHOLD and (number := parsed_number(word)):
+        return Constant(THRESHOLD, number)
+    if expected == MEASURE and word in grammar.thing_measures:
+        return Constant(MEASURE, word)
     if expected == PHRASE and is_word(word):
         return Constant(PHRASE, canonical(word))
     if expected in (INT, SIMILARITY) and re.fullmatch(r"-?[0-9]{1,9}", token) and abs(int(token)) <= LARGEST_INT:

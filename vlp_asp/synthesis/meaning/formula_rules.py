@@ -20,6 +20,7 @@ from vlp_asp.language.formula import (
 from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import VARIABLE, Call, Program, symbols
 from vlp_asp.scenes import MOST_OBJECTS, Row, Scene
+from vlp_asp.synthesis.meaning.comparisons import facts_for, threshold_facts
 from vlp_asp.synthesis.meaning.facts import spelled, step_facts
 from vlp_asp.synthesis.meaning.grounded import shown_numbers
 from vlp_asp.synthesis.meaning.table import Array
@@ -40,7 +41,7 @@ def formula_rule(call: Call) -> str:
     else:
         comparison = ">=" if formula.quantifier == AT_LEAST else "="
         body = f"image(Image), #count {{ A : {found} }} {comparison} {formula.number}"
-    return f"true_of({spelled(call)}, Image) :-\n    {body}."
+    return "\n".join((*threshold_facts(formula.stated), f"true_of({spelled(call)}, Image) :-\n    {body}."))
 
 
 def answers(calls: Sequence[Call], grammar: Grammar, examples: Sequence[Example]) -> Array:
@@ -52,7 +53,7 @@ def answers(calls: Sequence[Call], grammar: Grammar, examples: Sequence[Example]
         for example in examples:
             if example.scene and example.scene.lacks_boxes:
                 raise TaskError(f"{example.name}: the scene has no boxes, and the rule speaks of place or size.")
-    numbers, _, images = _ground(lines, formulas, grammar, _candidates(formulas, grammar, scenes_of(examples)), 3).T
+    numbers, _, images = _ground(lines, formulas, grammar, examples, _candidates(formulas, grammar, examples), 3).T
     found = np.zeros((len(calls), len(examples)), np.uint8)
     found[numbers, images] = 1
     return found
@@ -64,7 +65,7 @@ def witnesses(call: Call, grammar: Grammar, examples: Sequence[Example]) -> list
     things, conditions = _body(formula)
     letters = [*ascii_uppercase[: len(formula.variables)], *"0" * MOST_VARIABLES][:MOST_VARIABLES]
     line = f"#show (0,0,Image,{','.join(letters)}) : {', '.join((*conditions, *things))}."
-    found = _ground([line], [formula], grammar, scenes_of(examples), 3 + MOST_VARIABLES)[:, 2:]
+    found = _ground([line], [formula], grammar, examples, scenes_of(examples), 3 + MOST_VARIABLES)[:, 2:]
     marked: list[dict[int, str]] = [{} for _ in examples]
     for place, variable in enumerate(formula.variables):
         for image, row in np.unique(found[:, [0, 1 + place]], axis=0).tolist():
@@ -87,18 +88,19 @@ def asking(conditions: Iterable[Call], scenes: Iterable[Program]) -> Iterator[st
     calls = list(conditions)
     yield from (f"primitive({name})." for name in sorted({asp_name(call.name) for call in calls}))
     yield from step_facts({constant for call in calls for constant in constants_of(call)})
+    yield from threshold_facts(calls)
     yield from (f"member(scene,{spelled(scene)})." for scene in scenes)
 
 
-def _candidates(formulas: Sequence[Formula], grammar: Grammar, scenes: list[Scene]) -> list[Scene]:
+def _candidates(formulas: Sequence[Formula], grammar: Grammar, examples: Sequence[Example]) -> list[Scene]:
     """The scenes without the objects that lack a word for each of the variables. Users' ASP may look at any object."""
-    wanted = []
+    scenes, wanted = scenes_of(examples), []
     for formula in formulas:
         for variable in formula.variables:
             deciding = formula.stated[:1] if formula.premise and variable == formula.variables[0] else formula.stated
             own = [one for one in deciding if variables_of(one) == [variable] and formula.quantifier != FOR_ALL]
             wanted.append(set[str]().union(*map(symbols, own)))
-    if grammar.asp or grammar.dsl or not all(wanted):
+    if grammar.asp or grammar.dsl or grammar.has_measures or not all(wanted):
         return scenes
 
     def is_candidate(row: Row) -> bool:
@@ -108,10 +110,17 @@ def _candidates(formulas: Sequence[Formula], grammar: Grammar, scenes: list[Scen
     return [Scene(tuple(filter(is_candidate, scene.objects)), scene.actions) for scene in scenes]
 
 
-def _ground(lines: list[str], formulas: Sequence[Formula], grammar: Grammar, scenes: list[Scene], width: int) -> Array:
-    conditions = (condition for formula in formulas for condition in formula.stated)
+def _ground(
+    lines: list[str],
+    formulas: Sequence[Formula],
+    grammar: Grammar,
+    examples: Sequence[Example],
+    scenes: list[Scene],
+    width: int,
+) -> Array:
+    conditions = [condition for formula in formulas for condition in formula.stated]
     given = asking(conditions, (formula.scene for formula in formulas))
-    return shown_numbers(["#show.", *lines, *given], grammar, scenes, width)
+    return shown_numbers(["#show.", *lines, *given], grammar, scenes, width, facts_for(conditions, grammar, examples))
 
 
 def _body(formula: Formula) -> tuple[list[str], list[str]]:

@@ -1,6 +1,6 @@
 """Tables of the primitives whose meaning is written in ASP, by grounding it on the scenes."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import clingo
 import numpy as np
@@ -22,6 +22,9 @@ MOST_ATOMS = 1_000_000
 """For one image."""
 
 _INVALID = LARGEST_INT + 1
+
+MoreFacts = Callable[[int, int], list[str]]
+"""Facts beside a scene's own, from the scene's position and the number that its image has in ASP."""
 
 
 def ground_size(scene: Scene | None) -> int:
@@ -53,21 +56,24 @@ def ground_tables(requests: Sequence[Request], grammar: Grammar, examples: Seque
     return tables
 
 
-def shown_numbers(questions: Iterable[str], grammar: Grammar, scenes: Sequence[Scene], width: int) -> Array:
+def shown_numbers(
+    questions: Iterable[str], grammar: Grammar, scenes: Sequence[Scene], width: int, more: MoreFacts | None = None
+) -> Array:
     """The tuples of `width` numbers that some ASP shows, beside the grammar's meaning. The third is the image."""
     meaning = grammar.dsl or "".join(meaning_files(grammar).values())
     program = "\n".join((meaning, grammar.asp, *context_facts(grammar), *questions, ""))
-    batches = _batches(scenes, related=grammar.has_formulas)
+    batches = _batches(scenes, more, related=grammar.has_formulas)
     return np.concatenate([_cells(program + facts, grammar, first, width) for first, facts in batches])
 
 
-def _batches(scenes: Sequence[Scene], related: bool) -> Iterator[tuple[int, str]]:
+def _batches(scenes: Sequence[Scene], more: MoreFacts | None, related: bool) -> Iterator[tuple[int, str]]:
     """The position of each batch's first scene, and its facts. Each numbers its images from 0."""
     lines: list[str] = []
     first = size = 0
     for number, scene in enumerate(scenes):
         lines += (f"image({number - first}).", *scene_facts(number - first, scene))
-        size += ground_size(scene) + related * len(scene.objects) ** 2
+        lines += (added := more(number, number - first) if more else [])
+        size += len(added) + ground_size(scene) + related * len(scene.objects) ** 2
         if size > BATCH:
             yield first, "\n".join(lines)
             lines, first, size = [], number + 1, 0

@@ -8,10 +8,12 @@ import numpy as np
 
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.looks import TESTS
-from vlp_asp.language.program import BOOL, SCENE, Call, Program, depth, parts
+from vlp_asp.language.measures import measures_in
+from vlp_asp.language.program import BOOL, FLOAT, SCENE, Call, Program, depth, parts
 from vlp_asp.synthesis.clock import Clock
-from vlp_asp.synthesis.meaning import fitted
+from vlp_asp.synthesis.meaning import comparisons, fitted
 from vlp_asp.synthesis.meaning.grounded import ground_tables
+from vlp_asp.synthesis.meaning.measuring import measured
 from vlp_asp.synthesis.meaning.table import Array, Domain, Request, Table, as_argument
 from vlp_asp.tasks.task import Example
 
@@ -35,6 +37,11 @@ class Meaning:
     def among(self, images: Array) -> "Meaning":
         return Meaning(self.grammar, [self.examples[image] for image in images], self.ask)
 
+    def measure(self, measures: Iterable[Program]) -> None:
+        """From now on the examples have these values."""
+        if self.grammar.has_measures:
+            self.examples = measured(self.examples, self.grammar, measures)
+
     def tables(self, requests: Sequence[Request], clock: Clock | None = None) -> list[Table]:
         """Asking for many at once grounds the scenes once. The clock stops while plug-ins and the model work."""
         new = [request for request in dict.fromkeys(requests) if request not in self.known]
@@ -50,10 +57,11 @@ class Meaning:
         return [self.known[request] for request in requests]
 
     def evaluate(self, programs: Iterable[Program]) -> dict[Program, Array]:
-        """The result on each image of these programs, and of each call in them but scenes, conditions and lists."""
+        """The result on each image of these programs, and of their calls that give a Bool, an Int or a member."""
         primitives = self.grammar.primitives
         calls = [part for program in programs for part in parts(program) if isinstance(part, Call)]
-        calls = [call for call in dict.fromkeys(calls) if primitives[call.name].result != SCENE]
+        calls = [call for call in dict.fromkeys(calls) if primitives[call.name].result not in (SCENE, FLOAT)]
+        self.measure(one for call in calls for one in measures_in(call, self.grammar))
         results: dict[Program, Array] = {}
         if formulas := [call for call in calls if primitives[call.name].is_formula]:
             from vlp_asp.synthesis.meaning.formula_rules import answers
@@ -62,7 +70,9 @@ class Meaning:
             results.update(zip(tests, answers(tests, self.grammar, self.examples), strict=True))
         if tests := [call for call in calls if primitives[call.name].is_fitted and call.name in TESTS]:
             results.update(zip(tests, fitted.answers(tests, self.grammar, self.examples), strict=True))
-        calls = [call for call in calls if primitives[call.name].kind not in ("formula", "fitted")]
+        if tests := [call for call in calls if primitives[call.name].kind == "comparison"]:
+            results.update(zip(tests, comparisons.answers(tests, self.grammar, self.examples), strict=True))
+        calls = [call for call in calls if primitives[call.name].kind not in ("formula", "fitted", "comparison")]
         everywhere = np.zeros(len(self.examples), np.int32)
 
         def argument(program: Program, type_: str) -> tuple[Domain, Array]:

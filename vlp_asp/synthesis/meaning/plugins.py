@@ -72,7 +72,10 @@ class _Function:
         image = example.open()
         primitive = self.primitive
         common = ("python", primitive.code, primitive.name, primitive.signature, self.members, digest(image))
-        keys = [cache.key(common, [repr(_value(argument, example)) for argument in call]) for call in calls]
+        keys = [
+            cache.key(common, [repr(python_value(argument, example and example.scene)) for argument in call])
+            for call in calls
+        ]
         known = store.get(keys)
         new = {key: self(call, example, image) for key, call in zip(keys, calls, strict=True) if key not in known}
         if new:
@@ -84,7 +87,9 @@ class _Function:
         function = self.primitive.function
         assert function is not None
         # A copy, since the function may draw on it.
-        arguments = [image.copy() if argument == IMG else _value(argument, example) for argument in call]
+        arguments = [
+            image.copy() if argument == IMG else python_value(argument, example and example.scene) for argument in call
+        ]
         try:
             result = function(*arguments)
         except (Exception, SystemExit) as error:
@@ -107,9 +112,10 @@ class _Function:
         return LanguageError(f"{self.primitive.place}: {Call(self.primitive.name, call)}{image} {cause}.")
 
 
-def _value(argument: Program, example: Example | None) -> object:
+def python_value(argument: Program, scene: Scene | None) -> object:
+    """An argument other than the image, as a function gets it."""
     if isinstance(argument, Constant):
         return argument == TRUE if argument.type == BOOL else argument.value
-    scene = (example and example.scene) or Scene()
+    scene = scene or Scene()
     thresholds = [int(part.value) for part in argument.arguments[1:] if isinstance(part, Constant)]
     return believed(scene.objects if argument.name.startswith("get_objects") else scene.actions, *thresholds)
