@@ -145,7 +145,7 @@ def test_an_asp_primitive_cannot_touch_the_search():
 
 
 def test_a_primitive_that_is_never_true_gets_a_note():
-    file = grammar('include "cocologic"\nf : Scene -> Bool', asp="holds(f(S), I) :- row(I, S, _, dog).")
+    file = grammar('include "cocologic"\nf : Scene -> Bool', asp="holds(f(S), I) :- row(I, S, _, dgo).")
     assert solve(party(), grammar=file).notes == ["mine.vlp:4: 'f' is never true on the support images."]
 
 

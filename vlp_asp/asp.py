@@ -12,6 +12,18 @@ from vlp_asp.errors import LanguageError
 from vlp_asp.resources import data_folder
 from vlp_asp.text import read_text
 
+LARGEST_NUMBER = 2**31 - 1
+TOO_LARGE = f"does not fit in clingo's 32 bits, which end at {LARGEST_NUMBER:,}."
+
+_BEFORE_PARSING = re.compile(
+    r"""%\*.*?\*% | %[^\n]* | "(?:\\.|[^"\\\n\0])*"  # comments and strings may hold anything
+    | (?P<character> [^\x01-\x7f] )
+    | (?P<directive> \#script | \#include | \#program )
+    | (?P<number> \b (?: [1-9][0-9]{9,99} | 0x[0-9A-Fa-f]+ | 0o[0-7]+ | 0b[01]+ ) )""",
+    re.DOTALL | re.VERBOSE,
+)
+"""What clingo's parser must not meet: it aborts on such a character, acts on a directive, and wraps a large number."""
+
 
 @cache
 def encoding(name: str) -> str:
@@ -56,13 +68,17 @@ def read_asp(path: Path) -> str:
 
 
 def check_asp(text: str, place: str) -> None:
-    # Clingo aborts the process on a non-ASCII character outside a string, and stops reading at a NUL.
-    pieces = r'%\*.*?\*%|%[^\n]*|"(?:\\.|[^"\\\n\0])*"|([^\x01-\x7f]|#script|#include|#program)'
-    for match in re.finditer(pieces, text, re.DOTALL):
-        if found := match[1]:
-            cause = f"{found} is not allowed here" if found[0] == "#" else f"put {found!r} inside double quotes"
-            raise LanguageError(f"{place}:{text.count(chr(10), 0, match.start()) + 1}: {cause}.")
+    for match in _BEFORE_PARSING.finditer(text):
+        if match.lastgroup and (cause := _fault(match.lastgroup, match[0])):
+            line = text.count("\n", 0, match.start()) + 1
+            raise LanguageError(f"{place}:{line}: {cause}")
     with reported(place) as logger:
         control = clingo.Control(logger=logger)
         control.add(text)
         control.ground([])
+
+
+def _fault(kind: str, found: str) -> str | None:
+    if kind == "number":
+        return f"{found} {TOO_LARGE}" if int(found, 0) > LARGEST_NUMBER else None
+    return f"{found} is not allowed here." if kind == "directive" else f"put {found!r} inside double quotes."

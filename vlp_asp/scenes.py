@@ -1,8 +1,10 @@
 """What was seen in an image: the plain data that passes from perception to synthesis."""
 
 import re
-from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
@@ -43,6 +45,12 @@ Detail = Literal["counts", "properties", "boxes"]
 def canonical(word: str) -> str:
     """One spelling for text that reads the same: no padding, and accents composed."""
     return normalize("NFC", word.strip())
+
+
+@lru_cache(maxsize=2**16)
+def folded(word: str) -> str:
+    """The same for words that differ only in case, spacing or Unicode form. Those are one symbol."""
+    return " ".join(normalize("NFKC", word).casefold().split())
 
 
 def is_word(text: str) -> bool:
@@ -111,6 +119,29 @@ class Scene:
         return not [row for row in rows if row.confidences and min(row.confidences) < CERTAIN]
 
 
+class Spelling:
+    """One spelling for each symbol, so that `Dog` is `dog`: the first that it is given, or else the first it meets."""
+
+    def __init__(self, *words: Iterable[str]) -> None:
+        self._given = dict.fromkeys(chain(*words))
+        self._first = {folded(word): word for word in reversed(self._given)}
+
+    def of(self, word: str) -> str:
+        return word if word in self._given else self._first.setdefault(folded(word), word)
+
+    def scenes(self, scenes: Sequence[Scene]) -> Sequence[Scene]:
+        """The scenes in this spelling. They are the same sequence if no word changes."""
+        rows = [row for scene in scenes for row in scene.objects + scene.actions]
+        words = sorted({row.head for row in rows}.union(*{row.tags for row in rows}), reverse=True)
+        if not [word for word in words if self.of(word) != word]:
+            return scenes
+
+        def respelt(rows: tuple[Row, ...]) -> tuple[Row, ...]:
+            return tuple(Row(self.of(r.head), tuple(map(self.of, r.tags)), r.confidences, r.box) for r in rows)
+
+        return [replace(scene, objects=respelt(scene.objects), actions=respelt(scene.actions)) for scene in scenes]
+
+
 class SymbolCounts(NamedTuple):
     """How many symbols of each type grounding looks for."""
 
@@ -128,7 +159,7 @@ class Vocabulary(NamedTuple):
 
     @classmethod
     def of(cls, scenes: Iterable[Scene]) -> "Vocabulary":
-        """The words that stand in these scenes, each in its own role, sorted."""
+        """The words that stand in these scenes, each in its own role, sorted. A participant is an object."""
         objects: set[str] = set()
         properties: set[str] = set()
         actions: set[str] = set()
@@ -136,11 +167,18 @@ class Vocabulary(NamedTuple):
             for row in scene.objects:
                 objects.add(row.head)
                 properties.update(row.tags)
-            actions.update(row.head for row in scene.actions)
-        return cls(tuple(sorted(objects)), tuple(sorted(properties)), tuple(sorted(actions)))
+            for row in scene.actions:
+                actions.add(row.head)
+                objects.update(row.tags)
+        return cls().union(cls(tuple(objects), tuple(properties), tuple(actions)))
 
-    def only(self, words: Container[str]) -> "Vocabulary":
-        return Vocabulary(*(tuple(word for word in symbols if word in words) for symbols in self))
+    def only(self, words: Iterable[str]) -> "Vocabulary":
+        wanted = set(map(folded, words))
+        return Vocabulary(*(tuple(word for word in symbols if folded(word) in wanted) for symbols in self))
 
     def union(self, other: "Vocabulary") -> "Vocabulary":
-        return Vocabulary(*(tuple(sorted({*ours, *theirs})) for ours, theirs in zip(self, other, strict=True)))
+        """A word that is here keeps its spelling. Of a new word's spellings, the one in lower case is preferred."""
+        spelling = Spelling(*self)
+        new = {word: spelling.of(word) for word in sorted(chain(*other), reverse=True)}
+        pairs = zip(self, other, strict=True)
+        return Vocabulary(*(tuple(sorted({*ours, *(new[word] for word in theirs)})) for ours, theirs in pairs))

@@ -20,7 +20,7 @@ from vlp_asp.language.program import (
     parts,
     quote,
 )
-from vlp_asp.scenes import Detail, SymbolCounts, Vocabulary
+from vlp_asp.scenes import Detail, Spelling, SymbolCounts, Vocabulary
 
 DEEPEST = 12
 """The limit on a grammar's depth. The search's tree doubles with each level."""
@@ -116,6 +116,8 @@ class Grammar:
     primitives: Mapping[str, Primitive] = field(default_factory=dict)
     enumerations: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     numbers: range = range(7)
+    counts: bool = True
+    """Whether Int goes on past `numbers`, as far as a count in the support scenes can."""
     depth: int = 6
     symbols: SymbolCounts = field(default=SymbolCounts(10, 10, 3))
     asp: str = ""
@@ -128,6 +130,11 @@ class Grammar:
     """A user's edited copies of the encodings, which then give the built-in primitives their meaning."""
     then: str | None = None
     """The name or path of the grammar that `solve` goes on to when the rule is not convincing."""
+
+    def __post_init__(self) -> None:
+        if self.kinds:
+            spelling = Spelling(*self.vocabulary)
+            object.__setattr__(self, "kinds", tuple((spelling.of(word), spelling.of(of)) for word, of in self.kinds))
 
     @property
     def has_formulas(self) -> bool:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from textwrap import dedent
 from typing import TYPE_CHECKING, Any
 
 from lark import Token, Tree
@@ -24,28 +25,37 @@ from vlp_asp.language.program import (
     THINGS,
     VARIABLE,
 )
-from vlp_asp.language.source import Source, unquoted
+from vlp_asp.language.source import MOST_ASP_BYTES, Source, is_text, unquoted
 from vlp_asp.resources import data_folder
 from vlp_asp.scenes import MOST_SYMBOLS, SymbolCounts, is_word
-from vlp_asp.text import read_text
 
 if TYPE_CHECKING:
     from vlp_asp.language.python_file import PythonFile
 
 MOST_INCLUDES = 100
+TEXT = "<grammar text>"
 
 PLUG_IN_GRAMMARS = ("figures",)
 """The built-in grammars whose primitives are plug-ins, and are checked like a user's."""
 
 
 def load_grammar(name: str | Path) -> Grammar:
-    """A built-in grammar by its name, or a `.vlp` file. This runs the Python files that the grammar names."""
+    """A built-in grammar by its name, a `.vlp` file, or such a file's text. It runs the Python files named there."""
     if isinstance(name, str) and name in _builtin_files():
         return _builtin_grammar(name)
-    if not Path(name).exists():
+    if is_text(name):
+        reader = _Reader(TEXT).read(Source(TEXT, dedent(str(name)) + "\n"))
+    elif Path(name).exists():
+        reader = _Reader(str(name)).read_file(Path(name))
+    else:
         hint = suggestion(str(name), _builtin_files()) or f" The built-in ones are {', '.join(_builtin_files())}."
         raise LanguageError(f"{name}: no such grammar file or built-in grammar.{hint}")
-    return _Reader(str(name)).read(Path(name)).finish()
+    grammar = reader.finish()
+    if all(primitive.result != SCENE for primitive in grammar.primitives.values()):
+        for declared in reader.declared.values():
+            if SCENE in declared.primitive.arguments:
+                raise declared.error("takes a Scene, but nothing gives one. Add 'get_objects : Image -> Scene'.")
+    return grammar
 
 
 def stored_grammar(name: str, declarations: str, place: str, asp: str, python: Collection[str]) -> Grammar:
@@ -68,7 +78,7 @@ def _builtin_files() -> dict[str, Path]:
 
 @cache
 def _builtin_grammar(name: str) -> Grammar:
-    return _Reader(name).read(_builtin_files()[name]).finish()
+    return _Reader(name).read_file(_builtin_files()[name]).finish()
 
 
 class _Reader:
@@ -83,8 +93,11 @@ class _Reader:
         self.includes = 0
         self.implied: set[str] = set()
 
-    def read(self, path: Path) -> "_Reader":
-        source = Source(str(path), read_text(path, LanguageError) + "\n")
+    def read_file(self, path: Path) -> "_Reader":
+        return self.read(Source.of_file(path), path)
+
+    def read(self, source: Source, path: Path = Path()) -> "_Reader":
+        """Text that is in no file names other files from the current folder."""
         self.open_files.append((path, source))
         for statement in source.parse("grammar_file").children:
             assert isinstance(statement, Tree)
@@ -108,7 +121,7 @@ class _Reader:
         self.includes += 1
         if self.includes > MOST_INCLUDES:
             raise self._error(name, f"more than the limit of {MOST_INCLUDES} includes.")
-        self.read(path)
+        self.read_file(path)
 
     def then(self, name: Token) -> None:
         following = unquoted(name) if unquoted(name) in _builtin_files() else str(self._file(name))
@@ -136,22 +149,18 @@ class _Reader:
             raise self._error(name, str(error)) from error.__cause__
 
     def asp(self, name: Token) -> None:
-        from vlp_asp.asp import encoding, read_asp
-        from vlp_asp.language.user_asp import ABOUT_OBJECTS, MEANINGS, PLACES, SCENES, checked_rules, parse, signatures
+        from vlp_asp.language.user_asp import read_plugin
 
-        path = self._file(name)
-        text = read_asp(path)
-        given, open_, beside = SCENES, MEANINGS | signatures(parse(self.grammar.asp)), ""
-        if any(is_formula(one.primitive, self.grammar) for one in self.declared.values()):
-            given, open_, beside = given | PLACES, open_ | ABOUT_OBJECTS, encoding("spatial.lp")
-        checked_rules(text, path, given, open_ - given, beside)
+        has_formulas = any(is_formula(one.primitive, self.grammar) for one in self.declared.values())
+        text = read_plugin(Source.of_file(self._file(name), MOST_ASP_BYTES), self.grammar.asp, has_formulas)
         self._set(asp=self.grammar.asp + text)
 
-    def numbers(self, name: Token, least: Token, most: Token) -> None:
+    def numbers(self, name: Token, least: Token, most: Token, counts: Token | None = None) -> None:
         if name != INT:
             raise self._error(name, f"only {INT} has a range. Write the members of {name} as a | b | c.")
         first = self._whole(least, -LARGEST_INT, LARGEST_INT)
         self._set(numbers=range(first, self._whole(most, first, min(first + MOST_SYMBOLS, LARGEST_INT)) + 1))
+        self._set(counts=counts is not None)
 
     def enumeration(self, name: Token, *tokens: Token) -> None:
         if name in BUILTIN_TYPES:
@@ -185,7 +194,7 @@ class _Reader:
         if name not in self.implied:
             self.implied.add(name)
             declared = dict(self.declared)
-            self.read(_builtin_files()[name])
+            self.read_file(_builtin_files()[name])
             self.declared |= declared
 
     def reweight(self, name: Token, *options: Tree[Token]) -> None:

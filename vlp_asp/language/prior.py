@@ -1,7 +1,7 @@
 """The PCFG: how probable each production is at each level of a program's tree."""
 
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence, Set
 from copy import copy
 from itertools import chain, product
 from math import inf, log
@@ -30,7 +30,7 @@ from vlp_asp.language.program import (
     Program,
 )
 from vlp_asp.language.thresholds import Gaps
-from vlp_asp.scenes import Scene, Vocabulary, believed
+from vlp_asp.scenes import LIKELY, Scene, Spelling, Vocabulary, believed
 
 Weighting = Literal["occurrence", "uniform"]
 
@@ -97,12 +97,14 @@ class Prior:
         if thresholds:
             grammar = grammar.for_uncertain_facts()
         constants = {IMG: 1.0}
-        constants |= {Constant(INT, number): 1.0 for number in grammar.numbers}
+        scenes = Spelling(*vocabulary, *grammar.kinds).scenes(scenes)
+        constants |= _numbers(grammar, scenes, min((LIKELY, *thresholds)))
         constants |= {Constant(CONFIDENCE, percent): 1.0 for percent in thresholds}
         constants |= {Constant(type_, word): 1.0 for type_, words in grammar.enumerations.items() for word in words}
         constants |= {Constant(MEASURE, name): grammar.primitives[name].weight for name in grammar.thing_measures}
+        heads = {row.head for scene in scenes for row in scene.objects}
         positive, negative = (
-            _occurrences([scene for scene, label in zip(scenes, labels, strict=True) if label == side], grammar)
+            _occurrences([scene for scene, label in zip(scenes, labels, strict=True) if label == side], grammar, heads)
             for side in (True, False)
         )
         positives = sum(labels)
@@ -110,7 +112,8 @@ class Prior:
             count = positive[symbol]
             weight = count / positives * count / (count + negative[symbol]) if count else UNSEEN
             constants[Constant(*symbol)] = 1.0 if weighting == "uniform" else weight
-        allowed = {c: weight for c, weight in constants.items() if c.type == IMAGE or c.value not in forbid}
+        banned = {*forbid, *chain(*vocabulary.only(forbid))}
+        allowed = {c: weight for c, weight in constants.items() if c.type == IMAGE or c.value not in banned}
         return cls(grammar.without(forbid), allowed, fitted)
 
     def with_gaps(self, gaps: Mapping[Program, Gaps]) -> "Prior":
@@ -189,19 +192,35 @@ def _below(primitive: Primitive) -> tuple[str, ...]:
     return (SCENE,) if primitive.is_formula else primitive.arguments
 
 
+def _numbers(grammar: Grammar, scenes: Sequence[Scene], least: int) -> dict[Constant, float]:
+    """The grammar's own weigh 1. Those after them, up to the most rows in a scene, weigh 1/2, 1/3 and so on."""
+    weights = {Constant(INT, number): 1.0 for number in grammar.numbers}
+    if grammar.counts:
+        last = grammar.numbers[-1]
+        long = (rows for scene in scenes for rows in (scene.objects, scene.actions) if len(rows) > last)
+        most = max((len(believed(rows, least)) for rows in long), default=0)
+        weights |= {Constant(INT, number): 1 / (1 + number - last) for number in range(max(0, last + 1), most + 1)}
+    return weights
+
+
 def _symbols(vocabulary: Vocabulary, grammar: Grammar) -> set[tuple[str, str]]:
     """Each word with its type, and the kinds that the words belong to."""
     typed = zip(SYMBOL_TYPES, vocabulary, strict=True)
     return {(type_, word) for type_, words in typed for word in grammar.with_kinds(set(words))}
 
 
-def _occurrences(scenes: Sequence[Scene], grammar: Grammar) -> Counter[tuple[str, str]]:
-    """In how many of the scenes each symbol stands in its own role."""
+def _occurrences(scenes: Sequence[Scene], grammar: Grammar, heads: Set[str]) -> Counter[tuple[str, str]]:
+    """In how many of the scenes each symbol stands in its own role.
+
+    `heads` are the objects of all the scenes. Another word counts as an object where it is a participant.
+    """
     objects = [believed(scene.objects) for scene in scenes]
+    actions = [believed(scene.actions) for scene in scenes if scene.actions]
+    participants = [{tag for row in rows for tag in row.tags if tag not in heads} for rows in actions]
     seen = {
-        OBJECT: [{row.head for row in rows} for rows in objects],
+        OBJECT: [{row.head for row in rows} for rows in objects] + participants,
         PROPERTY: [{tag for row in rows for tag in row.tags} for rows in objects],
-        ACTION: [{row.head for row in believed(scene.actions)} for scene in scenes if scene.actions],
+        ACTION: [{row.head for row in rows} for rows in actions],
     }
     counts = Counter[tuple[str, str]]()
     for type_, sets in seen.items():

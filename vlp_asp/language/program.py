@@ -1,7 +1,7 @@
 """Programs, their types, and their text as s-expressions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 BOOL, INT, IMAGE, SCENE, CONFIDENCE = "Bool", "Int", "Image", "Scene", "Confidence"
@@ -75,6 +75,13 @@ def mentions(program: Program) -> set[str]:
 def symbols(program: Program) -> set[str]:
     """The objects, properties and actions that it speaks of."""
     return {str(part.value) for part in parts(program) if isinstance(part, Constant) and part.type in SYMBOL_TYPES}
+
+
+def respelt(program: Program, spell: Callable[[str], str]) -> Program:
+    """The program with another spelling of its objects, properties and actions."""
+    if isinstance(program, Call):
+        return Call(program.name, tuple(respelt(argument, spell) for argument in program.arguments))
+    return Constant(program.type, spell(str(program.value))) if program.type in SYMBOL_TYPES else program
 
 
 def depth(program: Program) -> int:

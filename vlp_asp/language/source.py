@@ -1,5 +1,6 @@
 """Text that Lark parses, and errors that point into it."""
 
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -8,6 +9,9 @@ from typing import NamedTuple
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 from vlp_asp.errors import LanguageError
+from vlp_asp.text import read_text
+
+MOST_ASP_BYTES = 2**30
 
 _TERMINALS = {
     "NAME": "a name that starts in lower case",
@@ -22,6 +26,9 @@ _TERMINALS = {
     "$END": "the end",
 }
 
+_CODE = re.compile(r'[\n"→]|->|:-|:~|\)\s*\.\s*($|%)')
+"""Signs that the name of a file does not have."""
+
 
 @cache
 def parser(name: str) -> Lark:
@@ -31,6 +38,11 @@ def parser(name: str) -> Lark:
     return Lark.open(str(here / f"{name}.lark"), parser="lalr", maybe_placeholders=False, cache=tables)
 
 
+def is_text(given: str | Path) -> bool:
+    """Whether a grammar or constraints are written out, and are not the name of a file."""
+    return isinstance(given, str) and bool(_CODE.search(given)) and not os.access(given, os.F_OK)
+
+
 def unquoted(token: Token) -> str:
     return re.sub(r'\\(["\\])', r"\1", token[1:-1]) if token.type == "STRING" else str(token)
 
@@ -38,6 +50,10 @@ def unquoted(token: Token) -> str:
 class Source(NamedTuple):
     name: str
     text: str
+
+    @classmethod
+    def of_file(cls, path: Path, most_bytes: int = 2**20) -> "Source":
+        return cls(str(path), read_text(path, LanguageError, most_bytes) + "\n")
 
     def parse(self, syntax: str) -> Tree[Token]:
         lark = parser(syntax)

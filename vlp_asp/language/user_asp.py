@@ -1,13 +1,18 @@
-"""Users' ASP files, checked so that they cannot collide with the encodings that they run beside."""
+"""Users' ASP, checked so that it cannot collide with the encodings that it runs beside."""
 
-from collections.abc import Collection, Iterable
+import operator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import cache, lru_cache
-from pathlib import Path
+from unicodedata import normalize
 
+import clingo
 from clingo import ast
+from clingo.ast import AST, ASTType
 
-from vlp_asp.asp import encoding
+from vlp_asp.asp import LARGEST_NUMBER, TOO_LARGE, check_asp, encoding, quoted
 from vlp_asp.errors import LanguageError, suggestion
+from vlp_asp.language.source import Source
+from vlp_asp.resources import data_folder
 
 Signature = tuple[str, int]
 
@@ -19,89 +24,140 @@ ABOUT_OBJECTS = frozenset({("meets", 3), ("colour_word", 1)})
 PLACES = frozenset({("thing", 3), ("placed", 7), ("centre", 5), ("area", 4), ("step", 3)})
 
 _GENERATED = frozenset({("production", 3), ("constant", 4), ("result", 3)})
+_NO_WORDS = frozenset({"img", "true", "false", "edge_slack", "line_slack"})
+"""The constants of the encodings that a plug-in can meet."""
+
+_ARITHMETIC: dict[int, Callable[[int, int], int]] = {
+    ast.BinaryOperator.Plus.value: operator.add,
+    ast.BinaryOperator.Minus.value: operator.sub,
+    ast.BinaryOperator.Multiplication.value: operator.mul,
+    ast.BinaryOperator.Power.value: lambda base, power: int(base ** max(0, min(power, 64))),
+}
 
 
-def checked_rules(
-    text: str,
-    path: Path,
+def read_plugin(source: Source, earlier: str, has_formulas: bool) -> str:
+    """The ASP of a grammar's primitives, checked, with its words quoted. `earlier` is what came before."""
+    given, open_, beside = SCENES, MEANINGS | signatures(parse(earlier)), ""
+    if has_formulas:
+        given, open_, beside = given | PLACES, open_ | ABOUT_OBJECTS, encoding("spatial.lp")
+    text = checked(source, given, open_ - given, beside)
+    statements = parse(text)
+    typed = (atom for atom in atoms(statements) if (atom.name, len(atom.arguments)) in (("member", 2), ("step", 3)))
+    types = [term for atom in typed for term in constants([atom.arguments[0]])]
+    named = {term.location for term in types}
+    words = [term for term in constants(statements) if term.location not in named and str(term) not in _NO_WORDS]
+    return rewritten(text, [(term, word_of(term)) for term in types] + [(t, quoted(word_of(t))) for t in words])
+
+
+def checked(
+    source: Source,
     given: Collection[Signature],
     open_: Collection[Signature],
     beside: str = "",
-) -> list[ast.AST]:
-    """The file's rules. They may read what is `given` and add to what is `open_`; other predicates are their own.
+    allowed: Collection[ASTType] = (),
+) -> str:
+    """The text. Its rules may read what is `given` and add to what is `open_`; other predicates are their own.
 
-    `beside` is other ASP of the user's that runs with it.
+    `beside` is other ASP of the user's that runs with it, and `allowed` are further kinds of statement.
     """
+    text = normalize("NFC", source.text)
+    check_asp(text, source.name)
     statements = parse(text)
-    rules = [statement for statement in statements if statement.ast_type == ast.ASTType.Rule]
-    known = {*given, *open_, *(signature for rule in rules for signature in defined(rule))}
+    known = {*given, *open_}.union(*map(defined, statements))
     reserved = (_reserved() | signatures(parse(beside))) - {*given, *open_}
-    for statement in statements[1:]:
-        place = f"{path}:{statement.location.begin.line}"
-        if statement.ast_type not in (ast.ASTType.Rule, ast.ASTType.Comment, ast.ASTType.Defined):
+    for statement in statements:
+        place = f"{source.name}:{statement.location.begin.line}"
+        if statement.ast_type not in (ASTType.Rule, ASTType.Comment, ASTType.Defined, *allowed):
             raise LanguageError(f"{place}: only facts, rules and constraints are allowed here.")
-        own = defined(statement) if statement.ast_type == ast.ASTType.Rule else set()
+        if any(abs(_number(term) or 0) > LARGEST_NUMBER for term in nodes([statement], ASTType.BinaryOperation)):
+            raise LanguageError(f"{place}: a calculation {TOO_LARGE}")
         for signature in sorted(signatures([statement])):
-            if signature in reserved or (signature in own and signature in given):
+            if signature in reserved or (signature in given and signature in defined(statement)):
                 raise LanguageError(f"{place}: {_shown(signature)} belongs to the search. Choose another name.")
             if signature not in known:
                 names = sorted(map(_shown, known))
                 hint = suggestion(_shown(signature), names) or f" There are {', '.join(names)}."
                 raise LanguageError(f"{place}: nothing defines {_shown(signature)}.{hint}")
-    return rules
+    return text
 
 
-def parse(text: str) -> list[ast.AST]:
-    statements: list[ast.AST] = []
+def parse(text: str) -> list[AST]:
+    statements: list[AST] = []
     ast.parse_string(text, statements.append)
-    return statements
+    return statements[1:]  # without the "#program base." that clingo adds
 
 
-def atoms(nodes: Iterable[ast.AST]) -> list[ast.AST]:
-    found: list[ast.AST] = []
+def nodes(roots: Iterable[AST], type_: ASTType) -> Iterator[AST]:
+    """The nodes of one type in these trees."""
+    for root in roots:
+        if root.ast_type == type_:
+            yield root
+        for key in root.child_keys:
+            child = getattr(root, key)
+            yield from nodes([child] if isinstance(child, AST) else child or (), type_)
 
-    class Finder(ast.Transformer):
-        def visit_SymbolicAtom(self, atom: ast.AST) -> ast.AST:
-            terms = [term.symbol for term in atom.unpool()]
-            found.extend(term.argument if term.ast_type == ast.ASTType.UnaryOperation else term for term in terms)
-            return atom
 
-    for node in nodes:
-        Finder()(node)
-    return found
+def atoms(roots: Iterable[AST]) -> list[AST]:
+    terms = [one.symbol for atom in nodes(roots, ASTType.SymbolicAtom) for one in atom.unpool()]
+    return [term.argument if term.ast_type == ASTType.UnaryOperation else term for term in terms]
+
+
+def constants(roots: Iterable[AST]) -> list[AST]:
+    """The terms that are a bare name or a string."""
+    terms = nodes(roots, ASTType.SymbolicTerm)
+    return [term for term in terms if term.symbol.type in (clingo.SymbolType.Function, clingo.SymbolType.String)]
+
+
+def word_of(constant: AST) -> str:
+    """`red` and `"red"` are the same word."""
+    symbol: clingo.Symbol = constant.symbol
+    return symbol.string if symbol.type == clingo.SymbolType.String else symbol.name
+
+
+def rewritten(text: str, replacements: Sequence[tuple[AST, str]]) -> str:
+    """The text with some of its terms replaced. Comments and line numbers stay as they are."""
+    lines = text.encode().split(b"\n")  # clingo counts columns in bytes
+    for (begin, end), new in sorted({term.location: new for term, new in replacements}.items(), reverse=True):
+        line = lines[begin.line - 1]
+        lines[begin.line - 1] = line[: begin.column - 1] + new.encode() + line[end.column - 1 :]
+    return b"\n".join(lines).decode()
 
 
 @lru_cache(maxsize=64)
-def function_names(text: str, predicates: tuple[str, ...] | None = None) -> frozenset[str]:
+def function_names(text: str, predicates: tuple[str, ...] = ()) -> frozenset[str]:
     """The names of the function terms in the text's rules, or only in those that define one of the predicates."""
-    names: set[str] = set()
-
-    class Finder(ast.Transformer):
-        def visit_Function(self, term: ast.AST) -> ast.AST:
-            names.add(term.name)
-            self.visit_children(term)
-            return term
-
-    for rule in parse(text):
-        if rule.ast_type == ast.ASTType.Rule and (not predicates or any(n in predicates for n, _ in defined(rule))):
-            Finder()(rule)
-    return frozenset(names)
+    rules = [rule for rule in parse(text) if not predicates or any(name in predicates for name, _ in defined(rule))]
+    return frozenset(term.name for term in nodes(rules, ASTType.Function))
 
 
-def signatures(nodes: Iterable[ast.AST]) -> set[Signature]:
-    return {(atom.name, len(atom.arguments)) for atom in atoms(nodes)}
+def signatures(roots: Iterable[AST]) -> set[Signature]:
+    return {(atom.name, len(atom.arguments)) for atom in atoms(roots)}
 
 
-def defined(rule: ast.AST) -> set[Signature]:
-    head = rule.head
-    if head.ast_type == ast.ASTType.Literal:
+def defined(statement: AST) -> set[Signature]:
+    if statement.ast_type != ASTType.Rule:
+        return set()
+    head = statement.head
+    if head.ast_type == ASTType.Literal:
         return signatures([head])
     return signatures(getattr(element, "literal", element) for element in head.elements)
 
 
+def _number(term: AST) -> int | None:
+    """The exact value of arithmetic on plain numbers."""
+    if term.ast_type == ASTType.SymbolicTerm and term.symbol.type == clingo.SymbolType.Number:
+        return int(term.symbol.number)
+    if term.ast_type == ASTType.BinaryOperation and term.operator_type in _ARITHMETIC:
+        left, right = _number(term.left), _number(term.right)
+        if left is not None and right is not None and max(abs(left), abs(right)) <= LARGEST_NUMBER:
+            return _ARITHMETIC[term.operator_type](left, right)
+    return None
+
+
 @cache
 def _reserved() -> frozenset[Signature]:
-    return _GENERATED | SCENES | signatures(parse(encoding("dsl.lp") + encoding("looks.lp") + encoding("search.lp")))
+    names = [file.name for file in data_folder("encodings").glob("*.lp") if file.name != "spatial.lp"]
+    return _GENERATED | SCENES | signatures(parse("".join(map(encoding, names))))
 
 
 def _shown(signature: Signature) -> str:

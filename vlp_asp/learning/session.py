@@ -1,7 +1,6 @@
 """What `solve` and `check` share: a task seen through a grammar and a model."""
 
 from dataclasses import replace
-from pathlib import Path
 from unicodedata import normalize
 
 from vlp_asp import uncertainty
@@ -26,8 +25,7 @@ class Session:
     def __init__(self, task: Task, options: Options, eyes: Eyes | None = None) -> None:
         """Checks all that can be checked without a model. The `eyes` of an earlier session keep their model loaded."""
         self.task, self.options = task, options
-        file = Path(options.constraints) if options.constraints else None
-        self.steering = Steering(load_grammar(options.grammar), options.forbid, options.require, file)
+        self.steering = Steering(load_grammar(options.grammar), options.forbid, options.require, options.constraints)
         self.grammar = self.steering.grammar
         self.vocabulary = given_symbols(options.symbols)
         self.support: list[Example] = list(task.support)

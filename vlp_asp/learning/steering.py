@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 
-from vlp_asp.asp import encoding, quoted
+from vlp_asp.asp import quoted
 from vlp_asp.errors import LanguageError, suggestion
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import IMG, SYMBOL_TYPES, Call, Constant, mentions
-from vlp_asp.scenes import LONGEST_WORD, Vocabulary, canonical, is_word
+from vlp_asp.scenes import LONGEST_WORD, Spelling, Vocabulary, canonical, folded, is_word
 from vlp_asp.synthesis.asp.restriction import Restriction
 
 
@@ -32,16 +33,19 @@ def given_symbols(symbols: Iterable[str] | Vocabulary) -> Vocabulary:
 
 
 class Steering:
-    def __init__(self, grammar: Grammar, forbid: Iterable[str], require: Iterable[str], file: Path | None) -> None:
+    def __init__(
+        self, grammar: Grammar, forbid: Iterable[str], require: Iterable[str], constraints: str | Path | None
+    ) -> None:
+        """`constraints` is a file of ASP, or its text."""
         self.forbid, self.require = frozenset(map(canonical, forbid)), frozenset(map(canonical, require))
-        if both := self.forbid & self.require:
+        if both := set(map(folded, self.forbid)) & set(map(folded, self.require)):
             raise LanguageError(f"'{min(both)}' is both required and forbidden, so the constraints admit no rule.")
-        self.grammar, self.file = grammar, file
+        self.grammar = grammar
         self._constraints = None
-        if file:
+        if constraints:
             from vlp_asp.language.constraints import read_constraints
 
-            self._constraints = read_constraints(file, grammar.asp + encoding("spatial.lp") * grammar.has_formulas)
+            self._constraints = read_constraints(constraints, grammar)
             self.grammar = replace(grammar, kinds=self._constraints.kinds)
 
     def check(self, vocabulary: Vocabulary, *, final: bool, phrases: Iterable[str] = ()) -> list[str]:
@@ -49,37 +53,38 @@ class Steering:
 
         `phrases` are the words and phrases from which fitted tests can be made.
         """
-        grammar = self.grammar
-        known = {
-            *grammar.primitives,
-            *phrases,
-            *(word for words in (*vocabulary, *grammar.enumerations.values()) for word in words),
-        }
-        known = grammar.with_kinds(known)
+        grammar = replace(self.grammar, vocabulary=vocabulary)
+        known = grammar.with_kinds(set(chain(grammar.primitives, phrases, *vocabulary, *grammar.enumerations.values())))
+        spelling = Spelling(*vocabulary)
 
-        def unknown(option: str, name: str) -> str:
-            return f"{option}: '{name}' is no symbol or primitive of this task.{suggestion(name, known)}"
+        def unknown(option: str, names: Iterable[str]) -> list[str]:
+            missing = sorted(set(map(spelling.of, set(names) - known)) - known)
+            return [f"{option}: '{n}' is no symbol or primitive of this task.{suggestion(n, known)}" for n in missing]
 
-        for name in sorted(self.require - known):
-            raise LanguageError(unknown("--require", name) + " Add a word with --symbols.")
-        notes = [unknown("--forbid", name) for name in sorted(self.forbid - known)]
+        if mistakes := unknown("--require", self.require):
+            raise LanguageError(f"{mistakes[0]} Add a word with --symbols.")
+        notes = unknown("--forbid", self.forbid)
         if notes and final:
             raise LanguageError(notes[0])
-        empty = {kind for _, kind in grammar.kinds} - known
-        named = self._constraints.names if self._constraints else frozenset()
-        return notes + [unknown(str(self.file), name) for name in sorted(named - known | empty)]
+        if self._constraints:
+            notes += unknown(self._constraints.place, self._constraints.names | {kind for _, kind in grammar.kinds})
+        return notes
 
     def restriction(self, prior: Prior, fitted: Iterable[Call] = ()) -> Restriction | None:
         """What a rule must satisfy, with these fitted tests on offer; None if any rule will do."""
-        lines = [f":- not uses({quoted(name)})." for name in sorted(self.require)]
         constraints = self._constraints
-        if not constraints or not constraints.text:
-            return Restriction("\n".join(lines), self.require) if lines else None
+        if not self.require and not (constraints and constraints.restricts):
+            return None
         labels = prior.labels - {IMG}
         words = sorted(label for label in labels if isinstance(label, Constant) and isinstance(label.value, str))
-        if "symbol(" in constraints.text:
-            lines += [f"symbol({quoted(type_.lower())},{quoted(str(word))})." for type_, word in words]
         names = {label for label in labels if isinstance(label, str)} | {str(word.value) for word in words}
         names.update(*map(mentions, fitted))
-        noticed = names if constraints.noticed is None else names & constraints.noticed
-        return Restriction("\n".join((constraints.text, *lines)), self.require | noticed)
+        spelling = Spelling(sorted(names))
+        required = frozenset(map(spelling.of, self.require))
+        lines = [f":- not uses({quoted(name)})." for name in sorted(required)]
+        if not constraints or not constraints.restricts:
+            return Restriction("\n".join(lines), required)
+        if constraints.reads_symbols:
+            lines += [f"symbol({quoted(type_.lower())},{quoted(str(word))})." for type_, word in words]
+        noticed = names if constraints.noticed is None else names & set(map(spelling.of, constraints.noticed))
+        return Restriction("\n".join((constraints.spelt(spelling), *lines)), required | noticed)

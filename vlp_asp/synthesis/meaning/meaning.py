@@ -1,6 +1,7 @@
 """What programs mean on a set of images. The search, `check` and `predict` all ask here."""
 
 from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,8 @@ import numpy as np
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.looks import TESTS
 from vlp_asp.language.measures import measures_in
-from vlp_asp.language.program import BOOL, FLOAT, SCENE, Call, Program, depth, parts
+from vlp_asp.language.program import BOOL, FLOAT, SCENE, Call, Program, depth, parts, respelt
+from vlp_asp.scenes import Scene, Spelling
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning import comparisons, fitted
 from vlp_asp.synthesis.meaning.grounded import ground_tables
@@ -24,7 +26,8 @@ if TYPE_CHECKING:
 class Meaning:
     def __init__(self, grammar: Grammar, examples: Sequence[Example], ask: "Ask | None" = None) -> None:
         self.grammar = grammar
-        self.examples = examples
+        self.spelling = Spelling(*grammar.vocabulary, *grammar.kinds)
+        self.examples = _in_spelling(examples, self.spelling)
         self.ask = ask
         self.known: dict[Request, Table] = {}
         self.met: dict[Hashable, Array] = {}
@@ -58,6 +61,12 @@ class Meaning:
 
     def evaluate(self, programs: Iterable[Program]) -> dict[Program, Array]:
         """The result on each image of these programs, and of their calls that give a Bool, an Int or a member."""
+        given = list(programs)
+        results = self._evaluate([respelt(program, self.spelling.of) for program in given])
+        as_spelt = {part: respelt(part, self.spelling.of) for program in given for part in parts(program)}
+        return {part: results[spelt] for part, spelt in as_spelt.items() if spelt in results}
+
+    def _evaluate(self, programs: Iterable[Program]) -> dict[Program, Array]:
         primitives = self.grammar.primitives
         calls = [part for program in programs for part in parts(program) if isinstance(part, Call)]
         calls = [call for call in dict.fromkeys(calls) if primitives[call.name].result not in (SCENE, FLOAT)]
@@ -90,3 +99,11 @@ class Meaning:
             for call, arguments, table in zip(layer, given, self.tables(requests), strict=True):
                 results[call] = table.apply([positions for _, positions in arguments])
         return results
+
+
+def _in_spelling(examples: Sequence[Example], spelling: Spelling) -> Sequence[Example]:
+    written = [example.scene or Scene() for example in examples]
+    scenes = spelling.scenes(written)
+    if scenes is written:
+        return examples
+    return [replace(one, scene=scene) if one.scene else one for one, scene in zip(examples, scenes, strict=True)]
