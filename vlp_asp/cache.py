@@ -3,20 +3,59 @@
 import json
 import os
 import sqlite3
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from hashlib import sha256
+from hashlib import file_digest, sha256
 from pathlib import Path
+from stat import S_ISREG
 from typing import Any
+from zlib import crc32
 
 from platformdirs import user_cache_path
 
 from vlp_asp.errors import VlpError
 
+_SCHEMA = """
+    CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT NOT NULL);
+    CREATE TABLE IF NOT EXISTS checksums (key TEXT PRIMARY KEY, checksum INTEGER) WITHOUT ROWID;
+"""
+_SELECT = """
+    SELECT answers.key, CAST(answers.value AS BLOB), checksum FROM json_each(?) AS wanted
+    JOIN answers ON answers.key = wanted.value LEFT JOIN checksums ON checksums.key = wanted.value
+"""
+_COARSEST_CLOCK = 2 * 10**9
+"""Of a file system, in nanoseconds."""
+
 
 def key(*parts: object) -> str:
     """The key of an answer that depends on these JSON values."""
     return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+
+def file_stamp(path: Path) -> str | None:
+    """Text that changes whenever the file does, for a key that spares reading it again.
+
+    None if it is no plain file, or was changed so lately that another change might get the same times.
+    """
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    if not S_ISREG(status.st_mode) or time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) < _COARSEST_CLOCK:
+        return None
+    return f"{os.path.abspath(path)!a} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"  # noqa: PTH100
+
+
+def bytes_digest(path: Path) -> str | None:
+    """None if it is no plain file, or cannot be read."""
+    try:
+        if not path.is_file():
+            return None
+        with path.open("rb") as file:
+            return file_digest(file, "sha256").hexdigest()
+    except OSError:
+        return None
 
 
 class Cache:
@@ -27,19 +66,31 @@ class Cache:
         with self._reported():
             self.path.parent.mkdir(parents=True, exist_ok=True)
             self._database = sqlite3.connect(self.path, timeout=60, check_same_thread=False)
-            self._database.execute("CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT NOT NULL)")
+            self._database.executescript(_SCHEMA)
 
     def get(self, keys: Sequence[str]) -> dict[str, Any]:
-        """Those of the answers that are stored."""
-        query = "SELECT key, value FROM answers WHERE key IN (SELECT value FROM json_each(?))"
+        """Those of the answers that are stored. A damaged one is dropped, so that it is computed again."""
+        answers, damaged = {}, []
         with self._reported():
-            return {found: json.loads(value) for found, value in self._database.execute(query, [json.dumps(keys)])}
+            for name, text, checksum in self._database.execute(_SELECT, [json.dumps(keys)]).fetchall():
+                try:
+                    if checksum not in (None, crc32(text)):
+                        raise ValueError
+                    answers[name] = json.loads(text.decode())
+                except ValueError:
+                    damaged.append((name,))
+            if damaged:
+                with self._database:
+                    self._database.executemany("DELETE FROM answers WHERE key = ?", damaged)
+        return answers
 
     def put(self, answers: Mapping[str, object]) -> None:
         """Store answers. One that is already there stays, so every run sees the same facts."""
-        rows = [(name, json.dumps(value)) for name, value in answers.items()]
         with self._reported(), self._database:
-            self._database.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?)", rows)
+            for name, value in answers.items():
+                text = json.dumps(value)
+                if self._database.execute("INSERT OR IGNORE INTO answers VALUES (?, ?)", (name, text)).rowcount:
+                    self._database.execute("REPLACE INTO checksums VALUES (?, ?)", (name, crc32(text.encode())))
 
     @contextmanager
     def _reported(self) -> Iterator[None]:

@@ -1,13 +1,11 @@
 """Images as the models get them: named by their content, and of a size that every model accepts."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
-from hashlib import file_digest
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vlp_asp.cache import Cache, key
+from vlp_asp.cache import Cache, bytes_digest, key
 from vlp_asp.progress import track
 from vlp_asp.tasks.task import Example
 
@@ -42,14 +40,15 @@ def identify(examples: Sequence[Example], cache: Cache) -> list[Picture]:
 
 def _identify(example: Example, cache: Cache, keep: bool) -> Picture:
     """A file that was decoded before is known by its bytes, which takes a fraction of the time."""
+    from vlp_asp.tasks.images import digest, has_deep_samples
+
     names = []
-    if isinstance(example.image, Path) and example.image.is_file():
-        with suppress(OSError), example.image.open("rb") as file:  # Example.open() reports the cause.
-            names.append(key("pixels", file_digest(file, "sha256").hexdigest(), *example.crop or ()))
+    if isinstance(example.image, Path) and (content := bytes_digest(example.image)):
+        # Caches may hold such files under "pixels" as they once were decoded, with their range taken as full.
+        kind = "scaled pixels" if has_deep_samples(example.image) else "pixels"
+        names.append(key(kind, content, *example.crop or ()))
     if known := cache.get(names):
         return Picture(known[names[0]], example)
-
-    from vlp_asp.tasks.images import digest
 
     image = _decode(example)
     picture = Picture(digest(image), example, image if keep else None)
