@@ -89,6 +89,44 @@ def test_folders_tell_equal_names_apart():
         scenes(file, "three/1.jpg")
 
 
+@pytest.mark.parametrize(
+    ("listed", "other"),
+    [
+        ("day1/0.png", "day2/0.png"),
+        ("cam1/left/0.png", "cam2/left/0.png"),
+        ("train/0.png", "val/0.png"),
+        ("monday/0.png", "known/0.png"),
+    ],
+)
+def test_a_namesake_in_a_like_folder_has_no_entry(listed, other):
+    file = write("a.json", coco({listed: ["dog"], "known/1.png": []}))
+    assert scenes(file, listed)[0].objects
+    with pytest.raises(VlpError, match="no entry for"):
+        scenes(file, other)
+
+
+@pytest.mark.parametrize("listed", ["monday/0.png", "0.png"])
+def test_a_copy_has_the_entry_and_another_picture_has_not(listed):
+    file = write("set/a.json", coco({listed: ["dog"]}))
+    picture(f"set/{listed}", "red")
+    picture("task/positive/0.jpg", "red", (4, 4))
+    picture("tuesday/0.png", "blue")
+    assert scenes(file, "task/positive/0.jpg")[0].objects
+    with pytest.raises(VlpError, match="no entry for"):
+        scenes(file, "tuesday/0.png")
+
+
+def test_a_box_without_area_is_no_object_and_an_empty_image_needs_no_size():
+    boxes = [0, 0, 0, 0], [5, 5, 0, 9], [200, 0, 9, 9]
+    content = coco({"a.jpg": ["fish"], "b.jpg": [("fish", box, 0) for box in boxes], "c.jpg": [], "d.jpg": []})
+    content["images"][2].update(width=None, height=None)
+    del content["images"][3]["width"]
+    listed = manifest({"image": f"{name}.jpg", "label": name == "a"} for name in "abcd")
+    task = load_task(listed, annotations=write("a.json", content))
+    assert [len(example.scene.objects) for example in task.support] == [1, 0, 0, 0]
+    assert task.notes == ("Dropped annotations whose box has no area in the image, in 1 image: b.jpg.",)
+
+
 def test_clevr_hans_has_the_same_names_in_each_split():
     files = [
         write(f"{split}/CLEVR_HANS_scenes_{split}.json", clevr({"0.png": [solid(colour=colour)]}))
@@ -145,7 +183,7 @@ ONE = coco({"a.jpg": ["dog"]})
         ([], "Expected `object`"),
         ({"images": []}, "it needs 'images', 'annotations' and 'categories', or 'scenes'"),
         (ONE | {"images": ONE["images"] * 2}, "the same id"),
-        (ONE | {"images": [ONE["images"][0] | {"width": 0}]}, r"images\[0\]\.width"),
+        (ONE | {"images": [ONE["images"][0] | {"width": 0}]}, "it needs a width and a height"),
         (ONE | {"categories": []}, "category_id 0, which 'categories' does not list"),
         (coco({"a.jpg": [("dog", [1, 1, -5, 5], 0)]}), r"annotations\[0\]\.bbox"),
         (coco({"a.jpg": [("dog", ["nan", 1, 5, 5], 0)]}), r"annotations\[0\]\.bbox"),

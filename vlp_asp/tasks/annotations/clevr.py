@@ -42,6 +42,7 @@ class ClevrEntry(NamedTuple):
     solids: list[Solid]
     words: dict[str, str]
     size: tuple[float, float] = (WIDTH, HEIGHT)
+    empty_boxes: int = 0
 
     def things(self) -> Iterator[Thing]:
         for solid in self.solids:

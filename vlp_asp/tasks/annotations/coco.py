@@ -1,6 +1,7 @@
 """COCO's format for object annotations."""
 
 from collections.abc import Iterator
+from math import inf
 from pathlib import Path
 from typing import Annotated, NamedTuple
 
@@ -11,15 +12,14 @@ from vlp_asp.tasks.annotations.entry import Thing, symbols
 from vlp_asp.tasks.json_file import Finite
 
 Id = int | str
-Side = Annotated[float, Meta(gt=0, le=10**9)]
 Extent = Annotated[float, Meta(ge=0, le=10**9)]
 
 
 class Image(Struct, gc=False):
     id: Id
     file_name: str
-    width: Side
-    height: Side
+    width: Extent | None = None
+    height: Extent | None = None
 
 
 class Annotation(Struct, gc=False):
@@ -36,10 +36,12 @@ class Category(Struct):
 
 class CocoEntry(NamedTuple):
     file_name: str
-    size: tuple[float, float]
+    size: tuple[float, float] | None
     annotations: list[Annotation]
     names: dict[Id, str]
     """Of the file's categories."""
+    empty_boxes: int
+    """How many more annotations it has, whose boxes cover none of the image and so are no objects."""
 
     def kinds(self) -> set[str]:
         return {self.names[annotation.category_id] for annotation in self.annotations}
@@ -62,7 +64,8 @@ def coco_entries(
     by_image: dict[str, list[Annotation]] = {str(image.id): [] for image in images}
     if len(by_image) < len(images) or len(known) < len(categories):
         raise TaskError(f"{file}: two images, or two categories, have the same id.")
-    if annotations and all(max(one.bbox) <= 1 for one in annotations) and any(image.width > 2 for image in images):
+    in_fractions = 0 < max((max(one.bbox) for one in annotations), default=0) <= 1
+    if in_fractions and any((image.width or 0) > 2 for image in images):
         raise TaskError(f"{file}: every bbox lies within a pixel or two. COCO's boxes are in pixels, not in fractions.")
     names: dict[Id, str] = {}
     for used in dict.fromkeys(annotation.category_id for annotation in annotations):
@@ -72,4 +75,15 @@ def coco_entries(
     for annotation in annotations:
         if (own := by_image.get(str(annotation.image_id))) is not None:  # a subset often keeps all the annotations
             own.append(annotation)
-    return [CocoEntry(image.file_name, (image.width, image.height), by_image[str(image.id)], names) for image in images]
+    return [_entry(image, by_image[str(image.id)], names) for image in images]
+
+
+def _entry(image: Image, annotations: list[Annotation], names: dict[Id, str]) -> CocoEntry:
+    width, height = image.width or inf, image.height or inf
+    visible = []
+    for annotation in annotations:
+        left, top, across, down = annotation.bbox
+        if across and down and -across < left < width and -down < top < height:
+            visible.append(annotation)
+    size = (width, height) if image.width and image.height else None
+    return CocoEntry(image.file_name, size, visible, names, len(annotations) - len(visible))

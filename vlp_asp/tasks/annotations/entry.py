@@ -24,7 +24,10 @@ class Entry(Protocol):
     def file_name(self) -> str: ...
 
     @property
-    def size(self) -> tuple[float, float]: ...
+    def size(self) -> tuple[float, float] | None: ...
+
+    @property
+    def empty_boxes(self) -> int: ...
 
     def things(self) -> Iterable[Thing]: ...
 
@@ -32,6 +35,10 @@ class Entry(Protocol):
 def scene_of(entry: Entry, file: Path, crop: Crop | None = None) -> Scene:
     """Boxes are cut off at the edges. With a crop, the objects outside it are left out."""
     place = f"{file}: {entry.file_name}"
+    if entry.size is None:
+        if any(entry.things()):
+            raise TaskError(f"{place}: the image has annotations, so it needs a width and a height.")
+        return Scene()
     left, top, right, bottom = within(crop, *entry.size, place) if crop else (0, 0, *entry.size)
 
     def fraction(pixel: float, start: float, end: float) -> float:

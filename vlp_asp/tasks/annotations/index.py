@@ -1,5 +1,6 @@
 """Finding an image in annotation files by its name."""
 
+import filecmp
 import os
 import re
 from collections.abc import Iterable
@@ -10,6 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
 
+import numpy as np
+
 from vlp_asp.errors import TaskError
 from vlp_asp.tasks.annotations.clevr import ClevrEntry
 from vlp_asp.tasks.annotations.entry import Entry, scene_of
@@ -18,6 +21,9 @@ from vlp_asp.tasks.task import AnnotationFiles, Example
 from vlp_asp.text import plural, some
 
 _SPLIT = re.compile(r"(?<![a-z])(train|val|test)(?:id|idation|ing)?(?![a-z])")
+_NUMBER = re.compile(r"\d+")
+_NOISE = 8
+"""How far, of 255, saving an image again may move a pixel of its thumbnail."""
 
 
 class _Listing(NamedTuple):
@@ -30,16 +36,28 @@ class Annotations:
         given = [files] if isinstance(files, str | Path) else files or ()
         self.files = list({os.path.realpath(file): Path(file) for file in given}.values())
         self._by_stem: dict[str, list[_Listing]] = {}
+        self._folders: dict[Path, set[str]] = {file: set() for file in self.files}
         for file in self.files:
             for entry in read_entries(file):
+                self._folders[file].update(_parts(entry.file_name)[:-1])
                 self._by_stem.setdefault(_stem(entry.file_name), []).append(_Listing(entry, file))
         self._homes = {file: file.resolve().parent for file in self.files}
         self._splits = {file: split_in(file.stem) or split_in(home.name) for file, home in self._homes.items()}
 
-    def check(self, examples: Iterable[Example]) -> None:
-        """That each of the images has one entry."""
-        if lacking := [example.name for example in examples if self._find(example) is None]:
+    def check(self, examples: Iterable[Example]) -> list[str]:
+        """That each of the images has one entry. Returns a note if some of their annotations are left out."""
+        lacking, emptied = [], []
+        for example in examples:
+            if (listing := self._find(example)) is None:
+                lacking.append(example.name)
+            elif listing.entry.empty_boxes:
+                emptied.append(example.name)
+        if lacking:
             raise self._lacking(lacking)
+        if not emptied:
+            return []
+        images = plural(len(emptied), "image")
+        return [f"Dropped annotations whose box has no area in the image, in {images}: {some(emptied)}."]
 
     def describe(self, example: Example) -> Example:
         """With the annotated objects in place of any written ones."""
@@ -57,12 +75,12 @@ class Annotations:
 
     def _find(self, example: Example) -> _Listing | None:
         path = example.image if isinstance(example.image, Path) else Path(example.name)
-        listings = self._by_stem.get(_stem(path.name), [])
+        listings = self._named(path)
         if len(listings) == 1 and not isinstance(listings[0].entry, ClevrEntry):
             return listings[0]
         if isinstance(example.image, Path):
             target = Path(os.path.realpath(path))  # a task's folder may link to a data set's images
-            path, listings = (target, found) if (found := self._by_stem.get(_stem(target.name))) else (path, listings)
+            path, listings = (target, found) if (found := self._named(target)) else (path, listings)
         home = path.parent.parent if path.parent.name == "images" else path.parent
         split = split_in(home.name)
         if split and home != path.parent:
@@ -85,12 +103,55 @@ class Annotations:
             )
         return listings[0] if listings else None
 
+    def _named(self, path: Path) -> list[_Listing]:
+        """The entries with the image's name, without those that are of another file."""
+        return [listing for listing in self._by_stem.get(_stem(path.name), []) if not self._is_namesake(listing, path)]
+
+    def _is_namesake(self, listing: _Listing, path: Path) -> bool:
+        """Images are often copied to other folders, so another folder alone does not make it another image."""
+        image, name = Path(os.path.realpath(path)), listing.entry.file_name
+        if _differing_folders(name, path.absolute()) and (differing := _differing_folders(name, image)):
+            theirs, ours = differing
+            numbered_alike = _NUMBER.sub("0", theirs) == _NUMBER.sub("0", ours)
+            other_split = len({split_in(theirs), split_in(ours)} - {None}) == 2
+            if numbered_alike or other_split or ours in self._folders[listing.file]:
+                return True
+        own = _own_file(listing, self._homes[listing.file], image)
+        return own is not None and not _same_picture(own, image)
+
     def _of_another_split(self, listing: _Listing, split: str) -> bool:
         """CLEVR-Hans uses the same names again in each split."""
         entry, file = listing
         return (
             isinstance(entry, ClevrEntry) and not split_in(entry.file_name) and self._splits[file] not in (None, split)
         )
+
+
+def _own_file(listing: _Listing, home: Path, image: Path) -> Path | None:
+    """Where the image that an entry describes lies, if it is near the annotation file or near this image."""
+    parts = _parts(listing.entry.file_name)
+    beside = image.parents[len(parts) - 1 : len(parts)]
+    places = (root.joinpath(*parts) for root in (home, home / "images", *beside))
+    return next(filter(os.path.isfile, places), None)
+
+
+def _same_picture(first: Path, second: Path) -> bool:
+    """Also after a change of size or format. An image that cannot be read gives no reason for doubt."""
+    try:
+        if first.samefile(second) or filecmp.cmp(first, second, shallow=False):
+            return True
+        from vlp_asp.tasks.images import load_image
+
+        small = [np.asarray(load_image(file, 256).resize((16, 16)), float) for file in (first, second)]
+    except (OSError, TaskError):
+        return True
+    return bool(np.abs(small[0] - small[1]).max() <= _NOISE)
+
+
+def _differing_folders(listed: str, image: Path) -> tuple[str, str] | None:
+    """The innermost pair of folders in which the two paths differ."""
+    pairs = zip(_parts(listed)[-2::-1], _parts(str(image))[-2::-1], strict=False)
+    return next(((theirs, ours) for theirs, ours in pairs if theirs != ours), None)
 
 
 def split_in(name: str) -> str | None:
