@@ -135,3 +135,12 @@ def test_a_progress_bar_takes_no_row_from_stdout(rule):
     output = subprocess.check_output(command, stderr=theirs, env=os.environ | {"TERM": "xterm"})
     assert b"Predicting" in os.read(ours, 4096)
     assert len(list(map(json.loads, output.splitlines()))) == 50
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="no device that is always full")
+@pytest.mark.parametrize("arguments", [("predict", "run", "task.jsonl"), ("solve", "task.jsonl", "--no-analysis")])
+def test_a_full_disk_on_stdout(rule, arguments):
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run([sys.executable, "-m", "vlp_asp", *arguments], stdout=full, stderr=subprocess.PIPE)
+    assert result.returncode == 2
+    assert result.stderr.endswith(b"Cannot write the output: No space left on device.\n")

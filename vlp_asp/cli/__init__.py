@@ -4,7 +4,9 @@ It is built on Click directly. Typer loads pydantic to read the options, which t
 """
 
 import gc
+import os
 import sys
+from typing import NoReturn
 
 import click
 
@@ -30,9 +32,21 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     try:
-        app(prog_name="vlp-asp")
+        try:
+            app(prog_name="vlp-asp")
+        finally:
+            sys.stdout.flush()
     except VlpError as error:
-        print("\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
-        sys.exit(2)
+        _fail(str(error))
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python would try it again as it ends
+        if isinstance(error, BrokenPipeError):  # The reader has had enough, as `head` does.
+            sys.exit(1)
+        _fail(f"{error.filename or 'Cannot write the output'}: {error.strerror or error}.")
     finally:
         gc.freeze()  # so that the interpreter does not walk through them all on its way out
+
+
+def _fail(message: str) -> NoReturn:
+    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
+    sys.exit(2)
