@@ -163,3 +163,12 @@ def test_edits_that_solving_a_run_would_miss_are_named(run):
 def test_a_password_in_the_command_is_not_written(cli):
     cli("solve", party(), "--out", "run", "--server", "http://me:secret@127.0.0.1:1/v1")
     assert not any(b"secret" in data for data in content("run").values())
+
+
+def test_solving_a_runs_scenes_gives_away_no_path():
+    solve(ROOT / "examples/mirror", grammar=ROOT / "examples/mirror/mirror.vlp", out="run", analyse=False)
+    Path("mirror").symlink_to(ROOT / "examples/mirror")
+    for task in ("run/scenes.jsonl", "run"):
+        again = solve(task, grammar="mirror/mirror.vlp", out="again", analyse=False)
+        assert again.task.support[0].name == "positive/1.png"
+        assert str(ROOT) not in Path("again/report.html").read_text() + Path("again/facts.lp").read_text()

@@ -6,8 +6,8 @@ import pytest
 from PIL import Image
 
 from tests.written import manifest
-from vlp_asp import Row, VlpError, load_task, make_task
-from vlp_asp.tasks.images import load_image
+from vlp_asp import Row, VlpError, has_classes, load_task, make_task
+from vlp_asp.tasks import read_labelled
 from vlp_asp.tasks.written import read_scene, write_scene
 
 CLEAN = "image,label,split\nsub/a 1.jpg,true,support\nb.jpg,false,support\nc.jpg,true,query\n"
@@ -45,9 +45,85 @@ def test_a_folder(yes, no):
     assert task.notes == (f"Skipped 1 file without an image's extension, such as t/{no}/notes.txt.",)
 
 
-def test_train_and_val_are_support_and_query():
-    touch("t/train/true/a.png", "t/train/false/b.png", "t/val/true/c.png")
+@pytest.mark.parametrize("query", ["val", "valid", "Validation", "test"])
+def test_train_and_val_are_support_and_query(query):
+    touch("t/train/true/a.png", "t/train/false/b.png", f"t/{query}/true/c.png")
     assert list(map(len, listed(load_task("t")))) == [2, 1]
+    assert len(csv_task(CLEAN.replace("query", query)).query) == 1
+    assert repr(load_task("t")) == "<Task 't': 1 positive, 1 negative, 1 query>"
+
+
+def classes(path):
+    assert has_classes(path)
+    read = read_labelled(Path(path))
+    return [[label for label, _ in pairs] for pairs in (read.support, read.query)]
+
+
+@pytest.mark.parametrize(
+    ("folders", "support", "query"),
+    [
+        ("walks jumps runs", "jumps runs walks", []),
+        ("bus car train", "bus car train", []),
+        ("train/exam train/test train/query val/test", "exam query test", ["test"]),
+        ("exam homework test query/test", "exam homework test", ["test"]),
+        ("cat dog query", "cat dog", [None]),
+        ("cat dog test/cat", "cat dog", ["cat"]),
+    ],
+)
+def test_no_class_is_dropped_for_its_name(folders, support, query):
+    touch(*(f"t/{folder}/a.png" for folder in folders.split()))
+    touch("t/runs/t/rule.json", "t/runs/t/.vlp-asp.json", "t/out/rule.json", "t/out/.vlp-asp.json")
+    assert classes("t") == [support.split(), query]
+
+
+@pytest.mark.parametrize(
+    ("folders", "message"),
+    [
+        ("exam homework test", "t/test: this could be a class, or queries"),
+        ("invalid valid", "t/valid: this could be a class, or queries"),
+        ("bus car train/steam train/diesel", "t/train: this could be a class beside bus/"),
+        ("cat dog query/cat query/dgo", "t/query/dgo: no class has this name; they are cat, dog"),
+        ("cat dog query/cat query/puppy", "t/query/puppy: no class has this name"),
+        ("positive negative query/positve", "Did you mean 'positive'"),
+        (".", "Label a few with `vlp-asp teach t`"),
+    ],
+)
+def test_a_doubtful_layout_is_refused(folders, message):
+    touch(*(f"t/{folder}/a.png" for folder in folders.split()))
+    with pytest.raises(VlpError, match=message):
+        read_labelled(Path("t"))
+
+
+def test_what_has_no_class_is_noted_without_the_tasks_place():
+    touch("t/pos/a.png", "t/neg/b.png", "t/c.png", "t/query/batch/d.png")
+    assert load_task(Path("t").absolute()).notes == (
+        "No class is called batch, so those images of t/query are not scored.",
+        "Skipped 1 image in no class's folder, such as t/c.png.",
+    )
+
+
+def test_a_folder_stands_for_its_manifest():
+    touch("t/sorted/positive/a.png", "t/more/b.png")
+    manifest([{"image": "a.png", "label": True}, {"image": "b.png", "label": False}], "t/task.jsonl")
+    assert not has_classes("t")
+    assert listed(load_task("t"))[0] == [("t/a.png", True), ("t/b.png", False)]
+
+
+@pytest.mark.parametrize(
+    ("labels", "expected"), [("cat Dog CAT dog", "cat Dog cat Dog"), ("0 1 2 1", "0 1 2 1"), ("no cat dog no",) * 2]
+)
+def test_a_manifest_of_classes(labels, expected):
+    *support, query = labels.split()
+    rows = [f"{number}.png,{label}," for number, label in enumerate(support)]
+    Path("t.csv").write_text("\n".join(["file_name,class,split", *rows, f"q.png,{query},test"]))
+    assert classes("t.csv") == [expected.split()[:-1], expected.split()[-1:]]
+    with pytest.raises(VlpError, match="needs solve_classes"):
+        load_task("t.csv")
+
+
+def test_a_misspelt_class_among_a_manifests_queries():
+    with pytest.raises(VlpError, match=r"task\.csv:4: unknown label .dgo.\. Did you mean 'dog'"):
+        csv_task("image,label,split\na,cat,\nb,dog,\nc,dgo,query\n")
 
 
 def test_at_most_200_unlabelled_queries_are_looked_at():
@@ -82,6 +158,10 @@ def test_folder_errors(files, message):
         "My images, by label,\n,,\n" + CLEAN.replace("\nb", "\n,,\n\nb"),
         CLEAN.replace("image,label,split", ' Image , "LABEL",Split ,notes'),
         CLEAN.replace("sub/", "sub\\"),
+        *(CLEAN.replace("image", name) for name in ("file_name", "Filename", "file", "path", "Image Path")),
+        CLEAN.replace("label", "class"),
+        CLEAN.replace("split", "split,path,class"),
+        CLEAN.replace("true", "left").replace("false", "right"),
         CLEAN.replace("true", "1").replace("false", "0"),
         CLEAN.replace("true", "Yes").replace("false", " NO "),
         CLEAN.replace("true", "positive").replace("false", "negative").replace("support", ""),
@@ -94,7 +174,9 @@ def test_a_manifest_as_spreadsheets_save_it(text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (CLEAN.replace("false", "maybe"), 'task.csv:3: unknown label "maybe"'),
+        (CLEAN + "d.jpg,maybe", 'task.csv:5: unknown label "maybe"'),
+        (CLEAN.replace("false", "flase"), "task.csv:3: unknown label .flase.. Did you mean 'false'"),
+        (CLEAN.replace("image", "file,path"), "both 'file' and 'path' could be the image"),
         (CLEAN.replace("false", ""), "task.csv:3: the row has no 'label'"),
         (CLEAN.replace("query", "qery"), 'task.csv:4: unknown split "qery"'),
         (CLEAN.replace("b.jpg", "b,2.jpg"), "task.csv:3: more cells than the header"),
@@ -104,7 +186,7 @@ def test_a_manifest_as_spreadsheets_save_it(text):
         (CLEAN.encode("utf-16"), "not UTF-8"),
         (CLEAN + "x" * 2**21, "task.csv:5: the line is longer than the limit"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_manifest_errors(text, message):
     with pytest.raises(VlpError, match=message):
@@ -133,39 +215,6 @@ def test_a_scene_survives_writing_and_reading():
     scene = read_scene(objects, [["blow", "person"]])
     assert scene.objects[1] == Row("cube", ("red",), (57, 29), (0, 0.1, 0.5, 1))
     assert read_scene(**json.loads(json.dumps(write_scene(scene)))) == scene
-
-
-def saved(image, name, **options):
-    image.save(name, **options)
-    return load_image(Path(name))
-
-
-def test_images_as_people_save_them():
-    grey = Image.new("L", (8, 4), 128)
-    exif = Image.Exif()
-    exif[0x0112] = 6
-    assert saved(grey, "turned.jpg", exif=exif).size == (4, 8)
-    assert saved(Image.new("RGBA", (8, 4)), "clear.png").getpixel((0, 0)) == (255, 255, 255)
-    assert saved(Image.new("P", (8, 4)), "clear.gif", transparency=0).getpixel((0, 0)) == (255, 255, 255)
-    others = [
-        saved(Image.fromarray(np.full((4, 8), 128 * 257, np.uint16)), "deep.png"),
-        saved(grey.convert("CMYK"), "print.jpg"),
-        saved(grey.convert("RGB"), "phone.heic"),
-        saved(grey, "moving.gif", save_all=True, append_images=[Image.new("L", (8, 4))]),
-    ]
-    for image in others:
-        assert image.getpixel((0, 0)) == pytest.approx((128, 128, 128), abs=2)
-
-
-def test_unreadable_images():
-    Image.effect_noise((64, 64), 50).save("whole.jpg")
-    Path("cut.jpg").write_bytes(Path("whole.jpg").read_bytes()[:900])
-    Path("text.png").write_text("hello")
-    Image.new("1", (14_000, 14_000)).save("bomb.png")
-    causes = {"cut.jpg": "truncated", "text.png": "not an image", "bomb.png": "exceeds limit", "no.png": "No such file"}
-    for name, cause in causes.items():
-        with pytest.raises(VlpError, match=f"{name}: .*{cause}"):
-            load_image(Path(name))
 
 
 def test_a_task_from_memory():

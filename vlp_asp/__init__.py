@@ -32,10 +32,10 @@ if TYPE_CHECKING:
     from vlp_asp.scenes import Vocabulary as Vocabulary
     from vlp_asp.tasks import Example as Example
     from vlp_asp.tasks import Task as Task
+    from vlp_asp.tasks import has_classes as has_classes
     from vlp_asp.tasks import load_task as load_task
     from vlp_asp.tasks.datasets.importing import Imported as Imported
     from vlp_asp.tasks.datasets.importing import import_dataset as import_dataset
-    from vlp_asp.tasks.folder import has_classes as has_classes
     from vlp_asp.tasks.inputs import make_task as make_task
 
 _MODULES = {
@@ -55,9 +55,8 @@ _MODULES = {
     "runs.folder": ("default_folder",),
     "runs.solution": ("Solution",),
     "scenes": ("Row", "Scene", "Vocabulary"),
-    "tasks": ("Example", "Task", "load_task"),
+    "tasks": ("Example", "Task", "has_classes", "load_task"),
     "tasks.datasets.importing": ("Imported", "import_dataset"),
-    "tasks.folder": ("has_classes",),
     "tasks.inputs": ("make_task",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

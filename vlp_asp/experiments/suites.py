@@ -8,8 +8,9 @@ from typing import NamedTuple
 from vlp_asp.errors import TaskError
 from vlp_asp.tasks import Task, load_task
 from vlp_asp.tasks.datasets.manifests import CONCEPTS_FILE
-from vlp_asp.tasks.folder import NEGATIVE, POSITIVE, RUNS, SUPPORT, entries, subfolder
-from vlp_asp.tasks.manifest import CSV_SUFFIXES, JSON_SUFFIXES
+from vlp_asp.tasks.folder import RUNS, has_sides
+from vlp_asp.tasks.listing import entries
+from vlp_asp.tasks.table_file import CSV_SUFFIXES, JSON_SUFFIXES
 from vlp_asp.text import read_text
 
 IN_MEMORY = "tasks"
@@ -59,7 +60,7 @@ def _tasks(source: Task | str | Path) -> Iterator[Task]:
 def _is_task(path: Path) -> bool:
     if not path.is_dir():
         return path.suffix.lower() in _MANIFESTS
-    return any(subfolder(subfolder(path, SUPPORT) or path, names) for names in (POSITIVE, NEGATIVE))
+    return has_sides(path)
 
 
 def _same_file(first: Task, second: Task) -> bool:

@@ -1,21 +1,22 @@
 """More than two classes: one rule for each, against the others."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any, Unpack
 
+from vlp_asp.errors import TaskError
 from vlp_asp.learning.options import Choices
 from vlp_asp.learning.solving import solve_tasks
 from vlp_asp.rules.rule_file import RULE_FILE
 from vlp_asp.rules.rule_set import RuleSet, folder_name
 from vlp_asp.runs.folder import RunFolder
 from vlp_asp.runs.solution import Solution
-from vlp_asp.tasks.folder import read_classes
+from vlp_asp.tasks import has_classes, read_labelled, task_for
 from vlp_asp.tasks.inputs import Inputs, examples_of
-from vlp_asp.tasks.task import Example, Task
-from vlp_asp.text import printable
+from vlp_asp.tasks.task import Labelled
+from vlp_asp.text import printable, some
 
 
 @dataclass(frozen=True)
@@ -46,27 +47,22 @@ class ClassSolutions:
 
 
 def solve_classes(classes: str | Path | Mapping[str, Inputs], **choices: Unpack[Choices]) -> ClassSolutions:
-    """One rule for each subfolder, or for each entry of a mapping from names to images."""
+    """One rule for each subfolder, each label of a manifest, or each entry of a mapping from names to images."""
     path = None if isinstance(classes, Mapping) else Path(classes)
     if isinstance(classes, Mapping):
-        support = [(name, e) for name, images in classes.items() for e in examples_of(images, name)]
-        query: list[tuple[str | None, Example]] = []
-        notes: list[str] = []
+        read = Labelled([(name, e) for name, images in classes.items() for e in examples_of(images, name)], [], [])
+    elif has_classes(classes):
+        read = read_labelled(Path(classes))
     else:
-        support, query, notes = read_classes(Path(classes))
-    names = list(dict.fromkeys(name for name, _ in support))
-
-    def against_the_rest(name: str) -> Task:
-        ours = tuple(replace(example, label=own == name) for own, example in support)
-        tried = tuple(replace(example, label=None if own is None else own == name) for own, example in query)
-        return Task(name, ours, tried, path)
+        raise TaskError(f"{classes}: expected a folder with one subfolder for each class, or a manifest of classes.")
+    names = list(dict.fromkeys(str(name) for name, _ in read.support))
 
     out = choices.get("out")
     folder = RunFolder(Path(out)) if out is not None else None
     if folder:
         folder.check_writable()
     outs = [folder.path / folder_name(name) if folder else None for name in names]
-    solved = solve_tasks(list(map(against_the_rest, names)), outs, choices)
+    solved = solve_tasks([task_for(name, read, name, path) for name in names], outs, choices)
     solutions = dict(zip(names, solved, strict=True))
     rules = RuleSet.of(solutions)
     if folder:
@@ -77,6 +73,8 @@ def solve_classes(classes: str | Path | Mapping[str, Inputs], **choices: Unpack[
         for name, answer in zip(rules.rules, answers, strict=True):
             if answer.example.label:
                 right.setdefault(name, []).append(rules.decide(answers).prediction == name)
-    notes = list(dict.fromkeys((*notes, *(note for solution in solved for note in solution.notes))))
+    notes = list(dict.fromkeys(note for solution in solved for note in solution.notes))
+    if right and (untested := [name for name in names if name not in right]):
+        notes.append(f"The accuracy over all classes leaves out {some(untested)}, for want of query images.")
     accuracy = fmean(map(fmean, right.values())) if right else None
     return ClassSolutions(solutions, rules, accuracy, notes, folder.path if folder else None)

@@ -20,6 +20,7 @@ from vlp_asp.synthesis.meaning.facts import meaning_files
 from vlp_asp.synthesis.proof import Proof
 from vlp_asp.tasks import Example, Task
 from vlp_asp.tasks.manifest import read_manifest
+from vlp_asp.tasks.task import Labelled
 
 _FIXED_BY_THE_FILES = (
     "symbols",
@@ -70,13 +71,13 @@ def solve_edited(run: Path, options: Options) -> Solution:
     edited = solve_files(files, replace(grammar, primitives=declared), stored.program, options.time_limit)
     seconds = perf_counter() - start
 
-    listed = list(read_manifest(run / SCENES_FILE, need_labels=True)) if (run / SCENES_FILE).exists() else []
-    known = dict(enumerate((example for example, is_query in listed if not is_query), start=1))
+    listed = read_manifest(run / SCENES_FILE) if (run / SCENES_FILE).exists() else Labelled([], [], [])
+    known = dict(enumerate((example for _, example in listed.support), start=1))
     support = []
     for seen in edited.images:
         example = replace(known.get(seen.number) or Example(f"image {seen.number}"), label=seen.label, scene=seen.scene)
         support.append(Prediction(example, seen.answer, seen.tests, None))
-    query = [example for example, is_query in listed if is_query]
+    query = [example for _, example in listed.query]
     if query and (missing := codeless(edited.rule, grammar)):
         query = []
         notes.append(f"The queries are not scored: '{missing}' runs only with --grammar {grammar.name}.")

@@ -11,12 +11,11 @@ from vlp_asp.errors import RunError
 from vlp_asp.files import encoded, reported_write, write_atomically
 from vlp_asp.rules.result import Result
 from vlp_asp.rules.rule_file import RULE_FILE
-from vlp_asp.tasks.folder import RUNS
+from vlp_asp.tasks.folder import LEDGER, RUNS
+from vlp_asp.tasks.manifest import SCENES_FILE as SCENES_FILE
 from vlp_asp.tasks.manifest import manifest_line
 
 REPORT_FILE = "report.html"
-SCENES_FILE = "scenes.jsonl"
-LEDGER = ".vlp-asp.json"
 _TASK = "task"
 LP_FILES = (
     "facts.lp",

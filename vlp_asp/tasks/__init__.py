@@ -2,40 +2,63 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 
 from vlp_asp.errors import TaskError
-from vlp_asp.tasks.folder import read_folder
-from vlp_asp.tasks.manifest import read_manifest
-from vlp_asp.tasks.task import MOST_IMAGES, AnnotationFiles, Example, Task
+from vlp_asp.tasks.folder import folder_has_classes, has_sides, read_folder
+from vlp_asp.tasks.manifest import manifest_classes, read_manifest
+from vlp_asp.tasks.task import AnnotationFiles, Example, Labelled, Task
 
 __all__ = ["Example", "Task", "load_task"]
 
 MOST_UNLABELLED = 200
 
+TASK_FILE = "task.jsonl"
+"""A folder that has this manifest, and no positive or negative folder, stands for it."""
+
 
 def load_task(path: str | Path, annotations: AnnotationFiles = None) -> Task:
     """The task in a folder or a manifest. No image is opened yet."""
     path = Path(path)
+    read = read_labelled(path)
+    if any(isinstance(label, str) for label, _ in read.support):
+        raise TaskError(f"{path}: it has several classes, and not positive and negative, so it needs solve_classes.")
+    name = path.resolve().name if path.is_dir() else path.stem
+    return annotated([task_for(True, read, name, path)], annotations)[0]
+
+
+def has_classes(path: str | Path) -> bool:
+    """Whether a folder or a manifest has several classes, and not positive and negative images."""
+    source = _source(Path(path))
+    return folder_has_classes(source) if source.is_dir() else source.is_file() and bool(manifest_classes(source))
+
+
+def read_labelled(path: Path) -> Labelled:
     if not path.exists():
         raise TaskError(f"{path}: no such folder or manifest.")
-    if path.is_dir():
-        name = path.resolve().name
-        support, query, notes = read_folder(path)
-    else:
-        name = path.stem
-        support, query, notes = [], [], []
-        for example, is_query in islice(read_manifest(path, need_labels=True), 2 * MOST_IMAGES + 1):
-            (query if is_query else support).append(example)
-    unlabelled = [example for example in query if example.label is None]
+    source = _source(path)
+    support, query, notes = read_folder(source) if source.is_dir() else read_manifest(source)
+    if source.is_dir() and (source / TASK_FILE).is_file():
+        notes.append(f"The folders are the task, and {TASK_FILE} is not used. To solve that manifest, give its path.")
+    unlabelled = [pair for pair in query if pair[0] is None]
     if len(unlabelled) > MOST_UNLABELLED:
-        query = [example for example in query if example.label is not None] + unlabelled[:MOST_UNLABELLED]
+        query = [pair for pair in query if pair[0] is not None] + unlabelled[:MOST_UNLABELLED]
         notes.append(
             f"Only the first {MOST_UNLABELLED} of {len(unlabelled):,} unlabelled query images are looked at. "
             "Use predict for all of them."
         )
-    return annotated([Task(name, tuple(support), tuple(query), path, tuple(notes))], annotations)[0]
+    return Labelled(support, query, notes)
+
+
+def task_for(positive: bool | str, read: Labelled, name: str, path: Path | None) -> Task:
+    """The images of one class against the others."""
+
+    def labelled(own: bool | str | None, example: Example) -> Example:
+        label = None if own is None else own == positive
+        return example if example.label is label else replace(example, label=label)
+
+    support, query = (tuple(labelled(*pair) for pair in pairs) for pairs in (read.support, read.query))
+    return Task(name, support, query, path, tuple(read.notes), among_classes=isinstance(positive, str))
 
 
 def annotated(tasks: Sequence[Task], files: AnnotationFiles) -> Sequence[Task]:
@@ -45,7 +68,14 @@ def annotated(tasks: Sequence[Task], files: AnnotationFiles) -> Sequence[Task]:
     from vlp_asp.tasks.annotations.index import Annotations
 
     annotations = Annotations(files)
-    for task in tasks:
-        annotations.check(task.support + task.query)
-    describe = annotations.describe
-    return [replace(t, support=tuple(map(describe, t.support)), query=tuple(map(describe, t.query))) for t in tasks]
+
+    def described(task: Task) -> Task:
+        notes = annotations.check(task.support + task.query)
+        support, query = (tuple(map(annotations.describe, examples)) for examples in (task.support, task.query))
+        return replace(task, support=support, query=query, notes=(*task.notes, *notes))
+
+    return list(map(described, tasks))
+
+
+def _source(path: Path) -> Path:
+    return path / TASK_FILE if path.is_dir() and (path / TASK_FILE).is_file() and not has_sides(path) else path

@@ -1,67 +1,55 @@
 """Tasks laid out as folders."""
 
-import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from pathlib import Path
-from typing import TypeVar
 
-from vlp_asp.errors import TaskError
-from vlp_asp.tasks.task import Example
-from vlp_asp.text import plural
+from vlp_asp.errors import TaskError, suggestion
+from vlp_asp.tasks.listing import entries, files_under, is_image, subfolder
+from vlp_asp.tasks.task import Example, Labelled
+from vlp_asp.text import plural, some
 
 CLASS_NAMES = (("positive", "negative"), ("pos", "neg"), ("true", "false"), ("left", "right"), ("yes", "no"))
 POSITIVE, NEGATIVE = zip(*CLASS_NAMES, strict=True)
-SUPPORT = ("support", "train")
-QUERY = ("query", "test", "val")
+SUPPORT = ("support", "train", "training")
+QUERY = ("query", "test", "val", "valid", "validation", "testing")
 RUNS = "runs"
 """Where run folders go, which may be inside a task."""
+LEDGER = ".vlp-asp.json"
+"""In a run folder, the record of what was written there."""
 
-Class = TypeVar("Class")
-
-IMAGE_SUFFIXES = frozenset(
-    (".avif", ".bmp", ".gif", ".heic", ".heif", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg", ".pgm", ".png", ".ppm")
-) | {".tif", ".tiff", ".webp"}
-_CLUTTER = frozenset(("thumbs.db", "desktop.ini", "__macosx", "@eadir", "__pycache__"))
+Names = dict[bool | str, tuple[str, ...]]
+"""Those that each class's folder may have."""
 
 
-def read_folder(root: Path) -> tuple[list[Example], list[Example], list[str]]:
-    """The support images, the query images, and notes on what was left out."""
-    home = _support_folder(root)
-    if has_classes(root):
-        raise TaskError(f"{home}: it has one folder for each of several classes, so it needs solve_classes.")
-    classes: dict[bool, tuple[str, ...]] = {}
-    for label, names in ((True, POSITIVE), (False, NEGATIVE)):
-        if subfolder(home, names) is None:
-            pairs = ", ".join("/".join(pair) for pair in CLASS_NAMES[1:])
-            raise TaskError(f"{home}: there is no {names[0]}/ folder. A task has positive/ and negative/ (or {pairs}).")
-        classes[label] = names
-    support, query, notes = _read(root, classes)
-    return [replace(e, label=label) for label, e in support], [replace(e, label=label) for label, e in query], notes
+def folder_has_classes(root: Path) -> bool:
+    """Whether it has one subfolder for each of several classes, and not a positive and a negative one."""
+    return not _is_run(root) and are_classes(folder.name for folder in _layout(root)[1])
 
 
-def has_classes(root: str | Path) -> bool:
-    """Whether a folder has one subfolder for each of several classes, and not a positive and a negative one."""
-    if not Path(root).is_dir():
+def are_classes(names: Iterable[str]) -> bool:
+    """Whether these folders or labels name several classes, and not the two sides of one."""
+    distinct = set(map(plain, names))
+    has_positive, has_negative = (not distinct.isdisjoint(side) for side in (POSITIVE, NEGATIVE))
+    if has_positive and has_negative:
         return False
-    names = {name.strip().lower() for name in _class_names(_support_folder(Path(root)))}
-    has_positive, has_negative = (not names.isdisjoint(side) for side in (POSITIVE, NEGATIVE))
-    if (Path(root) / "rule.json").exists() or (has_positive and has_negative):
-        return False
-    return len(names) >= (3 if has_positive or has_negative else 2)
+    return len(distinct) >= (3 if has_positive or has_negative else 2)
 
 
-def read_classes(root: Path) -> tuple[list[tuple[str, Example]], list[tuple[str | None, Example]], list[str]]:
-    """As `read_folder`, with the name of each image's class."""
-    if not has_classes(root):
-        raise TaskError(f"{root}: expected a folder with one subfolder for each class.")
-    return _read(root, {name: (name.strip().lower(),) for name in _class_names(_support_folder(root))})
+def has_sides(root: Path) -> bool:
+    """Whether it has a positive or a negative folder."""
+    return any(subfolder(subfolder(root, SUPPORT) or root, names) for names in (POSITIVE, NEGATIVE))
 
 
-def _read(
-    root: Path, classes: dict[Class, tuple[str, ...]]
-) -> tuple[list[tuple[Class, Example]], list[tuple[Class | None, Example]], list[str]]:
-    """`classes` has the names that each one's folder may have."""
+def plain(name: str) -> str:
+    return name.strip().lower()
+
+
+def read_folder(root: Path) -> Labelled:
+    home, folders, queries = _layout(root)
+    classes: Names = {folder.name: (plain(folder.name),) for folder in folders}
+    if not folder_has_classes(root):
+        classes = {True: POSITIVE, False: NEGATIVE}
+        _check_sides(root, home, folders)
     others: list[Path] = []
 
     def examples(folder: Path, besides: Iterable[Path] = ()) -> Iterator[Example]:
@@ -71,79 +59,119 @@ def _read(
             else:
                 others.append(file)
 
-    def class_folders(parent: Path) -> dict[Class, Path]:
-        return {label: folder for label, names in classes.items() if (folder := subfolder(parent, names))}
+    def shown(path: Path) -> str:
+        """A note goes into the report, which should not tell where the task lies."""
+        return str(path.relative_to(root.parent))
 
-    home = _support_folder(root)
-    support = []
-    for label, folder in class_folders(home).items():
-        images = [(label, example) for example in examples(folder)]
-        if not images:
+    read = Labelled([], [], [])
+    taught = _class_folders(home, classes)
+    for label, folder in taught.items():
+        if not (images := [(label, example) for example in examples(folder)]):
             raise TaskError(f"{folder}: the folder has no images. A rule needs at least one of each class.")
-        support += images
+        read.support.extend(images)
+    if queries:
+        labelled = _class_folders(queries, classes)
+        for label, folder in labelled.items():
+            read.query.extend((label, example) for example in examples(folder))
+        read.query.extend((None, example) for example in examples(queries, labelled.values()))
+        if unknown := _unknown_classes(queries, classes, labelled):
+            read.notes.append(
+                f"No class is called {some(unknown)}, so those images of {shown(queries)} are not scored."
+            )
 
-    query: list[tuple[Class | None, Example]] = []
-    queries = [found for name in QUERY if (found := subfolder(root, (name,)))][:1]
-    for parent in queries:
-        labelled = class_folders(parent)
-        query += [(label, example) for label, folder in labelled.items() for example in examples(folder)]
-        query += [(None, example) for example in examples(parent, labelled.values())]
-    used = {home, *queries, *class_folders(home).values()}
-    unused = [entry for parent in {root, home} for entry in entries(parent) if entry.is_dir() and entry not in used]
-    notes = [f"The folder {folder} is not used." for folder in sorted(unused) if folder.name != RUNS]
-    if notes and True in class_folders(home):
-        notes[-1] += " For a rule for each folder, give none of them a name that means positive or negative."
+    used = {home, queries, *taught.values()}
+    rest = sorted(entry for parent in {root, home} for entry in entries(parent) if entry not in used)
+    if unused := [f"The folder {shown(entry)} is not used." for entry in rest if _may_be_class(entry)]:
+        if True in classes:
+            unused[-1] += " For a rule for each folder, give none of them a name that means positive or negative."
+        read.notes.extend(unused)
+    if loose := [entry for entry in rest if is_image(entry)]:
+        read.notes.append(f"Skipped {plural(len(loose), 'image')} in no class's folder, such as {shown(loose[0])}.")
     if others:
-        notes.append(f"Skipped {plural(len(others), 'file')} without an image's extension, such as {others[0]}.")
-    return support, query, notes
+        count = plural(len(others), "file")
+        read.notes.append(f"Skipped {count} without an image's extension, such as {shown(others[0])}.")
+    return read
 
 
-def _support_folder(root: Path) -> Path:
-    home = subfolder(root, SUPPORT)
-    if home and (stray := subfolder(root, POSITIVE) or subfolder(root, NEGATIVE)):
-        raise TaskError(f"{root}: both {home.name}/ and {stray.name}/ could hold the support images. Keep one.")
-    # Beside bus/ and car/, a train/ without subfolders is a class.
-    return home if home and _class_names(home) else root
+def _layout(root: Path) -> tuple[Path, list[Path], Path | None]:
+    """The folder of the support images, the folders in it that may be classes, and the folder of the queries."""
+    split = subfolder(root, SUPPORT)
+    if split and (stray := subfolder(root, POSITIVE) or subfolder(root, NEGATIVE)):
+        raise TaskError(f"{root}: both {split.name}/ and {stray.name}/ could hold the support images. Keep one.")
+    candidates = [found for name in QUERY if (found := subfolder(root, (name,)))]
+    queries = candidates[0] if candidates else None
+    beside = [folder for folder in _subfolders(root) if folder not in (split, *candidates)]
+    if split and (inside := _subfolders(split)):
+        if not queries and any(map(_has_images, beside)) and are_classes(folder.name for folder in inside):
+            raise TaskError(
+                f"{split}: this could be a class beside {beside[0].name}/, or the folder of the classes. "
+                "For a class, rename it. Otherwise move the other folders away."
+            )
+        return split, inside, queries
+    # Beside bus/ and car/, a train/ without subfolders is a class, and so is such a test/ if others have the queries.
+    flat = [folder for folder in candidates if plain(folder.name) != "query" and not _subfolders(folder)]
+    folders = sorted(folder for folder in (*beside, split, *filter(_has_images, flat)) if folder)
+    if not are_classes(folder.name for folder in folders) or has_sides(root):
+        return root, beside, queries
+    queries = next((folder for folder in candidates if folder not in flat), None)
+    if not queries and (doubtful := next((folder for folder in flat if folder in folders), None)):
+        raise TaskError(
+            f"{doubtful}: this could be a class, or queries without labels. For a class, move the folders of all "
+            "the classes into support/. For queries, rename it to query/."
+        )
+    return root, folders, queries
 
 
-def _class_names(home: Path) -> list[str]:
-    folders = (entry for entry in entries(home) if entry.is_dir())
-    return [folder.name for folder in folders if folder.name.strip().lower() not in (*QUERY, RUNS)]
+def _check_sides(root: Path, home: Path, folders: list[Path]) -> None:
+    if _is_run(root):
+        raise TaskError(f"{root}: this is a run folder that cannot be solved as a whole. Give its task, or a class.")
+    if not folders and any(map(is_image, entries(root))):
+        raise TaskError(
+            f"{root}: its images have no labels. Label a few with `vlp-asp teach {root}`, or sort some into "
+            "positive/ and negative/."
+        )
+    for names in (POSITIVE, NEGATIVE):
+        if subfolder(home, names) is None:
+            pairs = ", ".join("/".join(pair) for pair in CLASS_NAMES[1:])
+            raise TaskError(
+                f"{home}: there is no {names[0]}/ folder. A task has positive/ and negative/ (or {pairs}). "
+                "To label a pile of images, use `vlp-asp teach`."
+            )
 
 
-def is_image(file: Path) -> bool:
-    return file.suffix.lower() in IMAGE_SUFFIXES
+def _class_folders(parent: Path, classes: Names) -> dict[bool | str, Path]:
+    return {label: folder for label, names in classes.items() if (folder := subfolder(parent, names))}
 
 
-def subfolder(parent: Path, names: tuple[str, ...]) -> Path | None:
-    """The one subfolder that has one of these names, in any letter case."""
-    found = [entry for entry in entries(parent) if entry.name.strip().lower() in names and entry.is_dir()]
-    if len(found) > 1:
-        raise TaskError(f"{parent}: {found[0].name}/ and {found[1].name}/ mean the same. Keep one.")
-    return found[0] if found else None
+def _unknown_classes(queries: Path, classes: Names, labelled: dict[bool | str, Path]) -> list[str]:
+    """The names of the other folders among the queries. One that seems to be meant as a class is refused."""
+    unknown = [folder for folder in _subfolders(queries) if folder not in labelled.values() and _has_images(folder)]
+    lacking = [names for label, names in classes.items() if label not in labelled]
+    for folder in unknown:
+        hint = suggestion(plain(folder.name), [name for names in classes.values() for name in names])
+        if hint or (labelled and lacking):
+            known = some([names[0] for names in classes.values()], 10)
+            raise TaskError(
+                f"{folder}: no class has this name; they are {known}.{hint} Images without a label go directly into "
+                f"{queries.name}/."
+            )
+    return [folder.name for folder in unknown]
 
 
-def files_under(folder: Path, besides: Iterable[Path] = ()) -> Iterator[Path]:
-    """Every file at any depth, in a fixed order. Links are followed, and each folder is visited once."""
-    visited = {other.resolve() for other in besides}
-    waiting = [folder]
-    while waiting:
-        current = waiting.pop()
-        if (real := current.resolve()) not in visited:
-            visited.add(real)
-            inner = []
-            for entry in entries(current):
-                if entry.is_dir():
-                    inner.append(entry)
-                else:
-                    yield entry
-            waiting += reversed(inner)
+def _subfolders(parent: Path) -> list[Path]:
+    return list(filter(_may_be_class, entries(parent)))
 
 
-def entries(folder: Path) -> Iterator[Path]:
-    """What a folder holds, without hidden files and those that file managers leave."""
-    try:
-        names = sorted(os.listdir(folder))  # noqa: PTH208 - a huge folder's names take less memory than its paths
-    except OSError as error:
-        raise TaskError(f"{folder}: cannot read the folder: {error.strerror}.") from None
-    return (folder / name for name in names if not name.startswith(".") and name.lower() not in _CLUTTER)
+def _may_be_class(entry: Path) -> bool:
+    """Any folder but those that hold results."""
+    if not entry.is_dir() or _is_run(entry):
+        return False
+    return _has_images(entry) or not (entry.name == RUNS or any(map(_is_run, entries(entry))))
+
+
+def _has_images(folder: Path) -> bool:
+    return any(map(is_image, files_under(folder)))
+
+
+def _is_run(folder: Path) -> bool:
+    return (folder / "rule.json").is_file() and (folder / LEDGER).is_file()

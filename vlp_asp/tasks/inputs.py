@@ -10,8 +10,9 @@ import numpy as np
 
 from vlp_asp.errors import TaskError
 from vlp_asp.scenes import Scene
-from vlp_asp.tasks.folder import files_under, is_image
-from vlp_asp.tasks.manifest import CSV_SUFFIXES, JSON_SUFFIXES, read_manifest
+from vlp_asp.tasks.listing import files_under, is_image
+from vlp_asp.tasks.manifest import manifest_examples
+from vlp_asp.tasks.table_file import CSV_SUFFIXES, JSON_SUFFIXES
 from vlp_asp.tasks.task import Example, Task
 from vlp_asp.tasks.written import SCENE_KEYS, read_scene
 
@@ -42,7 +43,7 @@ def examples_of(
         if path and path.is_dir():
             yield from (Example(str(file), file, label) for file in files_under(path, besides) if is_image(file))
         elif path and path.suffix.lower() in JSON_SUFFIXES + CSV_SUFFIXES:
-            yield from (_labelled(example, label) for example, _ in read_manifest(path, need_labels=False))
+            yield from (_labelled(example, label) for example in manifest_examples(path))
         else:
             yield example_of(item, f"{prefix} {next(numbers)}", label)
 

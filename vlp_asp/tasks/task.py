@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from vlp_asp.errors import TaskError
 from vlp_asp.scenes import Scene
@@ -46,7 +46,15 @@ class Example:
         return load_image(self.image, crop=self.crop)
 
 
-@dataclass(frozen=True)
+class Labelled(NamedTuple):
+    """What a folder or a manifest holds. Each image has its side, or else the name of its class."""
+
+    support: list[tuple[bool | str, Example]]
+    query: list[tuple[bool | str | None, Example]]
+    notes: list[str]
+
+
+@dataclass(frozen=True, repr=False)
 class Task:
     """Labelled support images to learn from, and query images, labelled or not, to try the rule on."""
 
@@ -56,6 +64,8 @@ class Task:
     path: Path | None = None
     notes: tuple[str, ...] = ()
     """What loading left out, for the user to know."""
+    among_classes: bool = False
+    """Whether it is one class of several, against the rest."""
 
     def __post_init__(self) -> None:
         place = self.path or self.name
@@ -68,6 +78,11 @@ class Task:
         for examples, word in ((self.support, "support"), (self.query, "query")):
             if len(examples) > MOST_IMAGES:
                 raise TaskError(f"{place}: more than the limit of {MOST_IMAGES:,} {word} images.")
+
+    def __repr__(self) -> str:
+        positive = sum(self.labels)
+        sizes = f"{positive} positive, {len(self.support) - positive} negative, {len(self.query)} query"
+        return f"<Task {self.name!r}: {sizes}>"
 
     @property
     def labels(self) -> list[bool]:

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from vlp_asp.errors import TaskError
 from vlp_asp.tasks.datasets.request import Draft, Request, Shot, last_is_query
-from vlp_asp.tasks.folder import entries, is_image
 from vlp_asp.tasks.json_file import read_json_file
+from vlp_asp.tasks.listing import entries, is_image
 
 _SIDES = ("left", "right")
 _NUMBERS = tuple("0123456")

@@ -11,7 +11,7 @@ from vlp_asp.tasks.annotations.entry import Entry, scene_of
 from vlp_asp.tasks.annotations.reading import read_entries
 from vlp_asp.tasks.datasets.layout import chosen_split, inside
 from vlp_asp.tasks.datasets.request import QUERIES, Draft, Request, Shot, Side
-from vlp_asp.tasks.folder import entries, is_image
+from vlp_asp.tasks.listing import entries, is_image
 
 _NAME = re.compile(r"classid_(\d{1,9})_(\d{1,9})")
 

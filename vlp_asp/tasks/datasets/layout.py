@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 from vlp_asp.errors import TaskError
 from vlp_asp.tasks.annotations.index import split_in
 from vlp_asp.tasks.datasets.request import Request
-from vlp_asp.tasks.folder import entries
+from vlp_asp.tasks.listing import entries
 
 _PROBES = 100
 """How many images are looked for in each folder that might hold them."""
