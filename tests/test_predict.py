@@ -2,6 +2,7 @@ import csv
 import json
 import os
 import pty
+import re
 import shutil
 import subprocess
 import sys
@@ -13,7 +14,7 @@ import pytest
 from PIL import Image
 
 from tests.written import CAKE_NO_DOG, ROOT, cake_no_dog, draw, manifest, party
-from vlp_asp import Rule, VlpError, check, predict_collection, solve
+from vlp_asp import Rule, VlpError, check, digests, predict_collection, solve
 
 MIRROR = ROOT / "examples/mirror"
 GRAMMAR = ("--grammar", MIRROR / "mirror.vlp")
@@ -144,3 +145,97 @@ def test_a_full_disk_on_stdout(rule, arguments):
         result = subprocess.run([sys.executable, "-m", "vlp_asp", *arguments], stdout=full, stderr=subprocess.PIPE)
     assert result.returncode == 2
     assert result.stderr.endswith(b"Cannot write the output: No space left on device.\n")
+
+
+def answers(path):
+    return sorted((row["image"], row["prediction"]) for row in csv.DictReader(Path(path).read_text().splitlines()))
+
+
+def linked(folder):
+    return sorted(f"{link.parent.name}/{link.name}" for link in Path(folder).glob("*/*") if link.is_symlink())
+
+
+def test_a_replaced_mended_or_broken_image_gets_a_new_row_and_link(pictures, monkeypatch):
+    monkeypatch.setattr(digests, "SETTLED_NANOSECONDS", -(10**9))
+    rule, white, black = Rule.load("run", grammar=GRAMMAR[1]), Image.new("L", (8, 8), 255), Image.new("L", (8, 8))
+
+    def predict():
+        return [row.image for row in predict_collection(rule, ["pile"], output="out.csv", link_into="sorted")]
+
+    Path("pile").mkdir()
+    for name in "acd":
+        white.save(f"pile/{name}.bmp")
+    Path("pile/b.bmp").write_text("broken")
+    predict()
+    before = Path("pile/a.bmp").stat()
+    while Path("pile/a.bmp").stat().st_ctime_ns == before.st_ctime_ns:
+        black.save("pile/a.bmp")
+        os.utime("pile/a.bmp", ns=(before.st_atime_ns, before.st_mtime_ns))
+    white.save("pile/b.bmp")
+    Path("pile/c.bmp").write_text("broken")
+    Path("pile/d.bmp").touch()
+    assert predict() == ["pile/a.bmp", "pile/b.bmp", "pile/c.bmp"]
+    assert [answer for _, answer in answers("out.csv")] == ["false", "true", "", "true"]
+    assert linked("sorted") == ["negative/a.bmp", "positive/b.bmp", "positive/d.bmp"]
+    assert predict() == []
+
+
+def test_a_name_that_is_used_again_gets_a_new_row_even_after_a_kill(rule):
+    first = manifest([{"image": name, "objects": [["cake"]]} for name in "ab"], "first.jsonl")
+    second = manifest([{"image": "a", "objects": []}], "second.jsonl")
+    list(predict_collection(rule, [first], output="out.csv"))
+    running = predict_collection(rule, [second], output="out.csv")
+    next(running)
+    killed = Path("out.csv").read_bytes()
+    list(running)
+    assert answers("out.csv") == [("a", "false"), ("b", "true")]
+    Path("out.csv").write_bytes(killed)
+    assert not list(predict_collection(rule, [second], output="out.csv"))
+    assert answers("out.csv") == [("a", "false"), ("b", "true")]
+    list(predict_collection(rule, [first, second], output="out.csv"))
+    assert answers("out.csv") == [("a", "false"), ("a", "true"), ("b", "true")]
+
+
+def test_rows_whose_keys_have_no_content_are_renewed(rule):
+    list(predict_collection(rule, ["task.jsonl"], output="out.csv"))
+    whole = Path("out.csv").read_text()
+    Path("out.csv").write_text(re.sub(r"-\w{12},", ",", whole))
+    assert len(list(predict_collection(rule, ["task.jsonl"], output="out.csv"))) == 50
+    assert Path("out.csv").read_text() == whole
+
+
+def test_a_second_rule_does_not_touch_the_first_ones_links(pictures):
+    rule, other = Rule.load("run", grammar=GRAMMAR[1]), check(MIRROR, "(is_dark IMG)", grammar=GRAMMAR[1]).rule
+    list(predict_collection(rule, [pictures], link_into="sorted"))
+    before = linked("sorted")
+    with pytest.raises(VlpError, match="sorted: it holds links that this rule did not make"):
+        list(predict_collection(other, [pictures], link_into="sorted"))
+    assert linked("sorted") == before
+    shutil.rmtree("sorted/positive")
+    shutil.rmtree("sorted/negative")
+    assert len(list(predict_collection(other, [pictures], link_into="sorted"))) == 6
+
+
+def test_links_are_known_however_readlink_spells_them(pictures):
+    rule = Rule.load("run", grammar=GRAMMAR[1])
+    list(predict_collection(rule, [pictures], link_into="sorted"))
+    before, link = linked("sorted"), Path("sorted/positive/1.png")
+    link.unlink()
+    link.symlink_to("../../pictures/positive/1.png")
+    list(predict_collection(rule, [pictures], link_into="sorted"))
+    assert linked("sorted") == before
+
+
+def test_each_file_is_answered_or_counted(pictures, cli):
+    for name in ("b.dng", "no extension", ".hidden.png", ".DS_Store", "negative/mirrored.png"):
+        shutil.copy(pictures / "positive/1.png", pictures / name)
+    for _ in range(2):
+        result = cli("predict", "run", pictures, *GRAMMAR, "--link-into", pictures)
+        assert len(result.stdout.splitlines()) == 7
+    assert result.stderr.splitlines() == [
+        "Answered 7 images: 4 yes, 3 no.",
+        "Skipped 1 hidden image, such as pictures/.hidden.png.",
+        "Skipped 2 files without the extension of an image that can be read, such as pictures/b.dng.",
+        "Skipped 1 sorted link, such as pictures/positive/mirrored.png.",
+    ]
+    assert linked(pictures) == ["positive/mirrored.png"]

@@ -3,12 +3,10 @@
 import json
 import os
 import sqlite3
-import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from hashlib import file_digest, sha256
+from hashlib import sha256
 from pathlib import Path
-from stat import S_ISREG
 from typing import Any
 from zlib import crc32
 
@@ -24,38 +22,11 @@ _SELECT = """
     SELECT answers.key, CAST(answers.value AS BLOB), checksum FROM json_each(?) AS wanted
     JOIN answers ON answers.key = wanted.value LEFT JOIN checksums ON checksums.key = wanted.value
 """
-_COARSEST_CLOCK = 2 * 10**9
-"""Of a file system, in nanoseconds."""
 
 
 def key(*parts: object) -> str:
     """The key of an answer that depends on these JSON values."""
     return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
-
-
-def file_stamp(path: Path) -> str | None:
-    """Text that changes whenever the file does, for a key that spares reading it again.
-
-    None if it is no plain file, or was changed so lately that another change might get the same times.
-    """
-    try:
-        status = path.stat()
-    except OSError:
-        return None
-    if not S_ISREG(status.st_mode) or time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) < _COARSEST_CLOCK:
-        return None
-    return f"{os.path.abspath(path)!a} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"  # noqa: PTH100
-
-
-def bytes_digest(path: Path) -> str | None:
-    """None if it is no plain file, or cannot be read."""
-    try:
-        if not path.is_file():
-            return None
-        with path.open("rb") as file:
-            return file_digest(file, "sha256").hexdigest()
-    except OSError:
-        return None
 
 
 class Cache:

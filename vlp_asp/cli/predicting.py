@@ -11,8 +11,6 @@ import vlp_asp
 from vlp_asp.cli import parameters as shared
 from vlp_asp.text import plural, printable
 
-_WORDS: dict[object, str] = {True: "yes", False: "no", None: "error"}
-
 
 @command()
 @argument("run", type=shared.PATH)
@@ -36,27 +34,38 @@ def predict(
     **options: Any,
 ) -> None:
     """Apply the rule in RUN, a run folder or a rule.json, to images, folders or manifests."""
-    model = shared.take_settings(options)
+    from vlp_asp.rules.tally import WORDS, Tally
+
+    model, tally = shared.take_settings(options), Tally()
     if ray is not None:
         if output is None or link_into:
             raise vlp_asp.VlpError("--ray writes Parquet to the folder that --output names, and makes no links.")
-        rows = vlp_asp.predict_on_ray(run, inputs, output, ray, grammar=grammar, model=model, annotations=annotations)
-        print(f"Wrote {plural(rows, 'row')} to {printable(str(output))}.", file=sys.stderr)
+        written = vlp_asp.predict_on_ray(
+            run, inputs, output, ray, grammar=grammar, model=model, annotations=annotations, tally=tally
+        )
+        _tell([f"Wrote {plural(written, 'row')} to {output}.", *tally.lines()])
         return
     rule = vlp_asp.load_rule(run, grammar=grammar, model=model)
-    done, failed, first_error = 0, 0, None
-    for row in vlp_asp.predict_collection(rule, inputs, output=output, link_into=link_into, annotations=annotations):
-        done, failed, first_error = done + 1, failed + bool(row.error), first_error or row.error
+    rows = vlp_asp.predict_collection(
+        rule, inputs, output=output, link_into=link_into, annotations=annotations, tally=tally
+    )
+    for row in rows:
         if as_json:
-            print(json.dumps(row.to_json()))
+            sys.stdout.write(json.dumps(row.to_json()) + "\n")
         elif output is None:
-            cells = _WORDS.get(row.prediction, str(row.prediction)), row.image, row.error or f"{row.confidence:.2f}"
-            print("\t".join(map(printable, cells)))
-    if failed == done > 0:
-        raise vlp_asp.VlpError(
-            first_error if done == 1 else f"None of the {done:,} images could be read. {first_error}"
-        )
+            cells = WORDS.get(row.prediction, str(row.prediction)), row.image, row.error or f"{row.confidence:.2f}"
+            sys.stdout.write("\t".join(map(printable, cells)) + "\n")
+    images = tally.answers.total()
+    if tally.answers[None] == images and tally.first_error:
+        none = f"None of the {images:,} images could be read. " if images > 1 else ""
+        raise vlp_asp.VlpError(none + tally.first_error)
     if output:
-        print(f"Added {plural(done, 'row')} to {printable(str(output))}.", file=sys.stderr)
-    if failed:
-        print(f"{failed:,} of {done:,} images could not be read; each one's row says why.", file=sys.stderr)
+        renewed = f", {tally.renewed:,} of them in place of outdated ones" if tally.renewed else ""
+        _tell([f"Added {plural(images - tally.kept, 'row')} to {output}{renewed}."])
+    _tell(tally.lines())
+
+
+def _tell(lines: list[str]) -> None:
+    sys.stdout.flush()
+    for line in lines:
+        print(printable(line), file=sys.stderr)

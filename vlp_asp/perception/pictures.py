@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vlp_asp.cache import Cache, bytes_digest, key
+from vlp_asp.cache import Cache, key
+from vlp_asp.digests import file_digests
 from vlp_asp.progress import track
 from vlp_asp.tasks.task import Example
 
@@ -43,7 +44,7 @@ def _identify(example: Example, cache: Cache, keep: bool) -> Picture:
     from vlp_asp.tasks.images import digest, has_deep_samples
 
     names = []
-    if isinstance(example.image, Path) and (content := bytes_digest(example.image)):
+    if isinstance(example.image, Path) and (content := file_digests([example.image], cache)[0]):
         # Caches may hold such files under "pixels" as they once were decoded, with their range taken as full.
         kind = "scaled pixels" if has_deep_samples(example.image) else "pixels"
         names.append(key(kind, content, *example.crop or ()))

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 
 from vlp_asp.errors import RunError, VlpError
 from vlp_asp.perception.settings import PerceptionSettings
-from vlp_asp.rules.collection import collection, describer
+from vlp_asp.rules.collection import collection
 from vlp_asp.rules.rule import Rule
 from vlp_asp.rules.rule_set import RuleSet, load_rule
+from vlp_asp.rules.tally import Tally
 from vlp_asp.tasks.inputs import in_chunks
 from vlp_asp.tasks.task import AnnotationFiles, Example
 from vlp_asp.text import printable
@@ -34,6 +35,7 @@ def predict_on_ray(
     grammar: str | Path | None = None,
     model: PerceptionSettings | None = None,
     annotations: AnnotationFiles = None,
+    tally: Tally | None = None,
 ) -> int:
     """Writes the rows of `predict` as Parquet, in no fixed order, and returns their number.
 
@@ -44,10 +46,12 @@ def predict_on_ray(
         raise RunError(f"{output}: it is not an empty folder, and nothing is overwritten. Choose another --output.")
     if address.strip() in ("", "local"):
         raise VlpError("--ray needs the address of a running cluster, such as 127.0.0.1:6379.")
-    load_rule(run, grammar=grammar, model=model)  # so that a mistake is reported here, and once
-    examples = map(describer(collection(inputs), annotations), collection(inputs))
+    rule = load_rule(run, grammar=grammar, model=model)  # so that a mistake is reported here, and once
+    tally = tally or Tally()
+    examples = collection(inputs, annotations, tally)
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
+        import pyarrow.parquet
         import ray
         import ray.data
     except ImportError:
@@ -73,6 +77,9 @@ def predict_on_ray(
             num_cpus=CPUS_AN_ACTOR,
             num_gpus=1 if resources.get("GPU") else 0,
         ).write_parquet(str(output))
+        tally.answers.update(dict.fromkeys(rule.folders, 0))
+        for file in output.glob("*.parquet"):
+            tally.answers.update(pyarrow.parquet.read_table(file, columns=["prediction"])["prediction"].to_pylist())
         return sum(sizes)
     except ray.exceptions.RayError as error:
         raise VlpError(f"--ray {address}: a worker failed: {str(error).strip().splitlines()[-1]}") from None

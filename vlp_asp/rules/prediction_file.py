@@ -5,42 +5,65 @@ import io
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
 
+import msgspec
 from filelock import FileLock, Timeout
 
+from vlp_asp.cache import Cache
+from vlp_asp.digests import file_digests
 from vlp_asp.errors import RunError
 from vlp_asp.files import encoded, reported_write
+from vlp_asp.language.program import mentions
 from vlp_asp.rules.prediction import Prediction
 from vlp_asp.rules.rule import Rule
 from vlp_asp.rules.rule_set import RuleSet
+from vlp_asp.rules.tally import Tally
 from vlp_asp.tasks.crop import mark
+from vlp_asp.tasks.inputs import in_chunks
 from vlp_asp.tasks.task import Example
 from vlp_asp.text import printable
 
+_CHUNK = 256
+_WORDS: dict[object, str] = {None: "", True: "true", False: "false"}
+
+_SCHEMA = """
+    CREATE TABLE rows (key TEXT PRIMARY KEY, image TEXT, answer TEXT, unmatched INTEGER, current INTEGER) WITHOUT ROWID
+"""
+"""The rows of the file. One is current once this run has seen its image with that content."""
+_NOTE = "INSERT INTO rows VALUES (?, ?, ?, 1, 0) ON CONFLICT DO UPDATE SET unmatched = unmatched + 1"
+_MATCH = "UPDATE rows SET unmatched = unmatched - 1, current = 1 WHERE key = ? AND unmatched > 0 RETURNING answer"
+_ADD = "INSERT OR IGNORE INTO rows VALUES (?, ?, '', 0, 1)"
+_OUTDATED = "SELECT key FROM rows WHERE NOT current AND image IN (SELECT image FROM rows WHERE current)"
+
 
 class PredictionFile:
-    """Each row is one line, and starts with hashes of the rule and of the image's full path.
+    """Each row is one line. Its key has hashes of the rule, of the image's full path, and of what the rule read.
 
-    A line that a kill cut short is dropped and done again.
+    A line that a kill cut short is dropped and done again. An image that has changed gets a new row, and its earlier
+    one is dropped as the file is closed.
     """
 
-    def __init__(self, path: Path, rule: Rule | RuleSet, annotated: bool = False) -> None:
+    def __init__(self, path: Path, rule: Rule | RuleSet, annotated: bool, tally: Tally) -> None:
         if path.suffix.lower() not in (".csv", ".jsonl"):
             raise RunError(f"{path}: --output takes a file whose name ends in .csv or .jsonl.")
-        self.path, self.is_csv, self.tests = path, path.suffix.lower() == ".csv", rule.tests
-        self.rule = f"r{_hash(rule.identity + 'annotated' * annotated)[:10]}"
+        self.path, self.is_csv, self.tests, self._tally = path, path.suffix.lower() == ".csv", rule.tests, tally
+        self._rule = f"r{_hash(rule.identity + ('annotated' if annotated else ''))[:10]}"
+        self._reads_pixels = any(map(_reads_pixels, rule.rules.values() if isinstance(rule, RuleSet) else [rule]))
         self._answers = {_cell(answer): answer for answer in rule.folders}
         self.rows = 0
         """That the file already had."""
-        self._header = _csv_line(["key", "image", "prediction", "confidence", *self.tests, "error"])
+        self._header = csv_line(["key", "image", "prediction", "confidence", *self.tests, "error"])
         self._lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
+        self._awaited: deque[str] = deque()
         # A temporary database on disk, so that memory does not grow with the rows.
-        self._done = sqlite3.connect("")
-        self._done.execute("CREATE TABLE done (key TEXT PRIMARY KEY, answer TEXT, times INTEGER) WITHOUT ROWID")
+        self._index = sqlite3.connect("")
+        self._index.execute(_SCHEMA)
 
     def __enter__(self) -> Self:
         with reported_write(self.path):
@@ -61,33 +84,55 @@ class PredictionFile:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
-        self._done.close()
-        self._lock.release()
+        try:
+            self._file.close()
+            if outdated := {key for (key,) in self._index.execute(_OUTDATED)}:
+                self._drop(outdated)
+        finally:
+            self._index.close()
+            self._lock.release()
 
-    def missing(self, examples: Iterable[Example], done: Callable[[Prediction], None]) -> Iterator[Example]:
+    def missing(self, examples: Iterator[Example], done: Callable[[Prediction], None]) -> Iterator[Example]:
         """The others go to `done`, with the answer that the file has. An image that is listed twice has two rows."""
-        query = "UPDATE done SET times = times - 1 WHERE key = ? AND times > 0 RETURNING answer"
-        for example in examples:
-            if self.rows and (found := self._done.execute(query, [self._key(example)]).fetchall()):
-                done(Prediction(example, self._answers.get(found[0][0]), {}, None))
-            else:
-                yield example
+        for chunk in in_chunks(examples, _CHUNK, _CHUNK):
+            for example, key in zip(chunk, self._keys(chunk), strict=True):
+                if self.rows and (found := self._index.execute(_MATCH, [key]).fetchall()):
+                    self._tally.kept += 1
+                    done(Prediction(example, self._answers.get(found[0][0]), {}, None))
+                else:
+                    self._awaited.append(key)
+                    yield example
 
     def add(self, answer: Prediction) -> None:
-        key = self._key(answer.example)
+        """The answers come in the order of the missing images."""
+        key = self._awaited.popleft()
         if self.is_csv:
             values = [answer.tests.get(test) for test in self.tests]
-            line = _csv_line([key, answer.image, answer.prediction, answer.confidence, *values, answer.error])
+            line = csv_line([key, answer.image, answer.prediction, answer.confidence, *values, answer.error])
         else:
             line = encoded(json.dumps({"key": key} | answer.to_json()) + "\n")
         with reported_write(self.path):
             while line:
                 line = line[self._file.write(line) :]
+        if self.rows:
+            self._index.execute(_ADD, [key, _image_in(key)])
+
+    def _keys(self, examples: Sequence[Example]) -> Iterator[str]:
+        seen = [one.image for one in examples if isinstance(one.image, Path) and (self._reads_pixels or not one.scene)]
+        digests = dict(zip(seen, file_digests(seen, self._cache), strict=True)) if seen else {}
+        for example in examples:
+            assert isinstance(example.image, Path)
+            image = _hash(os.path.abspath(example.image) + mark(example.crop))  # noqa: PTH100 - no I/O
+            content = _hash(msgspec.json.encode([digests.get(example.image) if digests else None, example.scene]))
+            yield f"{self._rule}-{image[:16]}-{content[:12]}"
+
+    @cached_property
+    def _cache(self) -> Cache:
+        return Cache()
 
     def _read(self) -> int:
         """Notes the rows that are there, and returns the length of the whole lines."""
-        opening = encoded(f"{self.rule}-" if self.is_csv else f'{{"key": "{self.rule}-')
+        opening = encoded(f"{self._rule}-" if self.is_csv else f'{{"key": "{self._rule}-')
         whole = 0
         with self.path.open("rb") as file:
             for line in file:
@@ -97,43 +142,69 @@ class PredictionFile:
                 if not line.startswith(expected):
                     raise self._foreign()
                 if expected is opening:
-                    self._note(line)
+                    key, answer = self._parse(line)
+                    self._index.execute(_NOTE, [key, _image_in(key), answer])
+                    self.rows += 1
                 whole += len(line)
         return whole
 
-    def _note(self, line: bytes) -> None:
+    def _parse(self, line: bytes) -> tuple[str, str]:
+        """A row's key and its answer."""
         try:
             if self.is_csv:
                 key, _, answer, *_ = next(csv.reader([line.decode()]))
-            else:
-                row = json.loads(line)
-                key, answer = row["key"], _cell(row["prediction"])
+                return key, answer
+            row = json.loads(line)
+            return row["key"], _cell(row["prediction"])
         except (ValueError, KeyError, csv.Error):
             raise self._foreign() from None
-        query = "INSERT INTO done VALUES (?, ?, 1) ON CONFLICT DO UPDATE SET times = times + 1"
-        self._done.execute(query, [key, answer])
-        self.rows += 1
 
-    def _key(self, example: Example) -> str:
-        path = os.path.abspath(example.image) if isinstance(example.image, Path) else example.name  # noqa: PTH100 - no I/O
-        return f"{self.rule}-{_hash(path + mark(example.crop))[:16]}"
+    def _drop(self, keys: set[str]) -> None:
+        path = self.path.resolve()
+        draft = path.with_name(f".{path.name}.tmp")
+        with reported_write(path):
+            try:
+                with path.open("rb") as old, draft.open("wb") as new:
+                    for line in old:
+                        if line.endswith(b"\n") and self._parse(line)[0] in keys:
+                            self._tally.renewed += 1
+                        else:
+                            new.write(line)
+                draft.replace(path)
+            finally:
+                draft.unlink(missing_ok=True)
 
     def _foreign(self) -> RunError:
-        return RunError(f"{self.path}: it holds something other than this rule's predictions. Choose another --output.")
+        return RunError(
+            f"{self.path}: it holds something other than this rule's predictions, as this release makes them, "
+            "so it is left as it is. Choose another --output."
+        )
 
 
-def _hash(text: str) -> str:
-    return sha256(encoded(text)).hexdigest()
+def csv_line(values: Sequence[Any]) -> bytes:
+    line = io.StringIO()
+    csv.writer(line, lineterminator="\n").writerow(map(_cell, values))
+    return encoded(line.getvalue())
 
 
 def _cell(value: Any) -> str:
     """Text that a spreadsheet would take for a formula gets an apostrophe."""
     if not isinstance(value, str):
-        return "" if value is None else json.dumps(value)
-    return "'" * value.lstrip().startswith(("=", "+", "-", "@", "'")) + printable(value)
+        return _WORDS[value] if value is None or isinstance(value, bool) else str(value)
+    is_formula = value.lstrip().startswith(("=", "+", "-", "@", "'"))
+    return f"'{printable(value)}" if is_formula else printable(value)
 
 
-def _csv_line(values: list[Any]) -> bytes:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(map(_cell, values))
-    return encoded(line.getvalue())
+def _reads_pixels(rule: Rule) -> bool:
+    """Whether its answer may depend on the image of a scene that is written."""
+    primitives, named = rule.grammar.primitives, mentions(rule.term)
+    looks = any(primitives[name].kind in ("ask", "fitted") for name in primitives if name in named)
+    return looks or any(primitive.function for primitive in primitives.values())
+
+
+def _image_in(key: str) -> str:
+    return key.split("-")[1]
+
+
+def _hash(text: str | bytes) -> str:
+    return sha256(encoded(text)).hexdigest()

@@ -33,15 +33,13 @@ def make_task(positive: Inputs, negative: Inputs, query: Inputs = (), name: str 
     return Task(name, tuple(support), tuple(examples_of(query, "query")))
 
 
-def examples_of(
-    inputs: Inputs, prefix: str = "image", label: bool | None = None, besides: tuple[Path, ...] = ()
-) -> Iterator[Example]:
-    """Streams the images, in a fixed order. Folders are searched at any depth, except for those in `besides`."""
+def examples_of(inputs: Inputs, prefix: str = "image", label: bool | None = None) -> Iterator[Example]:
+    """Streams the images, in a fixed order. Folders are searched at any depth."""
     numbers = count()
     for item in [inputs] if _is_one(inputs) else inputs:  # type: ignore[union-attr]
         path = Path(item) if isinstance(item, str | Path) else None
         if path and path.is_dir():
-            yield from (Example(str(file), file, label) for file in files_under(path, besides) if is_image(file))
+            yield from (Example(str(file), file, label) for file in files_under(path) if is_image(file))
         elif path and path.suffix.lower() in JSON_SUFFIXES + CSV_SUFFIXES:
             yield from (_labelled(example, label) for example in manifest_examples(path))
         else:
