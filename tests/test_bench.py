@@ -17,7 +17,7 @@ from vlp_asp.experiments.deals import deal
 from vlp_asp.experiments.prompting import read_answer
 from vlp_asp.experiments.report.estimates import estimate
 from vlp_asp.experiments.report.hits import hits
-from vlp_asp.synthesis.search import Search
+from vlp_asp.synthesis.presolve.search import Search
 
 QUICK = {"methods": "ours", "parts": "accuracy", "seeds": 1}
 

@@ -14,7 +14,6 @@ from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import mentions
 from vlp_asp.scenes import Row, Scene, Vocabulary
-from vlp_asp.synthesis.asp.compile import lp_files
 from vlp_asp.synthesis.asp.restriction import Restriction
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.meaning import Meaning
@@ -48,8 +47,9 @@ def random_grammar(rng, images):
     if rng.random() < 0.1:
         kept.append(Primitive("half", ("Int",), "Int", "python", function=lambda n: n // 2))
     weights = (1,) if rng.random() < 0.3 else (0.05, 0.5, 1, 1, 3, 20)
-    primitives = {primitive.name: primitive._replace(weight=rng.choice(weights)) for primitive in kept}
-    return replace(default, primitives=primitives, depth=rng.choice((3, 4, 5, 5, 6)), numbers=range(rng.choice((2, 4))))
+    primitives = {primitive.name: primitive._replace(weight=rng.choice(weights), uncertain=1) for primitive in kept}
+    depth, numbers = rng.choice((3, 4, 5, 5, 6)), range(rng.choice((2, 4)))
+    return replace(default, primitives=primitives, depth=depth, numbers=numbers, counts=False)
 
 
 def random_examples(rng, uncertain):
@@ -61,6 +61,7 @@ def random_examples(rng, uncertain):
     labels = [True, False, *(rng.random() < 0.6 for _ in range(rng.randint(1, 5)))]
     scenes = [Scene(rows("abc", "pq", 3), rows("ar", "ab", 1)) for _ in labels]
     scenes[0] = Scene((Row("a"), *scenes[0].objects), scenes[0].actions)
+    scenes[-1] = Scene((Row("b"), *scenes[-1].objects), scenes[-1].actions)
     if rng.random() < 0.2:
         scenes[1] = scenes[-1]
     return [Example(str(n), None, label, scene) for n, (label, scene) in enumerate(zip(labels, scenes, strict=True))]
@@ -105,18 +106,18 @@ class Case:
 
     def check(self, synthesis):
         log_prob = self.reference.log_prob(synthesis.rule)
-        assert synthesis.optimal
+        assert synthesis.proof.optimal
         assert self.admits(mentions(synthesis.rule))
         assert self.prior.log_prob(synthesis.rule) == pytest.approx(log_prob)
         answers = self.reference.answers(synthesis.rule)
-        assert tuple(synthesis.meaning.evaluate([synthesis.rule])[synthesis.rule]) == answers
+        assert tuple(synthesis.answers) == answers
         assert self.score(answers, -log_prob) == pytest.approx(self.best(), abs=ROUNDING)
 
 
 def optimum_of_files(synthesis, presolve):
     messages = []
     control = clingo.Control(logger=lambda _, message: messages.append(message))
-    control.add("\n".join(text for name, text in lp_files(synthesis).items() if presolve or name != "presolve.lp"))
+    control.add("\n".join(text for name, text in synthesis.files().items() if presolve or name != "presolve.lp"))
     control.ground([("base", [])])
     with control.solve(yield_=True) as models:
         *_, costs = (model.cost for model in models)
@@ -125,9 +126,9 @@ def optimum_of_files(synthesis, presolve):
 
 
 def check_files(synthesis):
-    best, problem = synthesis.search.records.best, synthesis.search.problem
-    costs = [best.lost + problem.unavoidable, best.cost]
-    expected = costs if synthesis.objective.name == "accuracy" else [sum(costs)]
+    specification = synthesis.specification
+    costs = [specification.stakes @ (synthesis.answers != specification.labels), synthesis.searched.best.cost]
+    expected = costs if specification.objective.name == "accuracy" else [sum(costs)]
     assert optimum_of_files(synthesis, presolve=True) == expected
     assert optimum_of_files(synthesis, presolve=False) == expected
 

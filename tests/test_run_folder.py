@@ -8,6 +8,7 @@ from tests.written import CAKE_NO_DOG, ROOT, cake_no_dog, draw, manifest, party
 from vlp_asp import Rule, VlpError, load_rule, solve
 
 FILES = {"facts.lp", "grammar.lp", "dsl.lp", "search.lp", "presolve.lp", "rule.json", "scenes.jsonl", "report.html"}
+FILES |= {f"search_{concern}.lp" for concern in ("input", "operators", "costs", "bounds", "names")}
 
 
 def edit(path, old, new):

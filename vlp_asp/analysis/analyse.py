@@ -2,13 +2,14 @@
 
 from collections.abc import Callable, Hashable, Sequence
 
-from vlp_asp.analysis.findings import Analysis, alternative
+from vlp_asp.analysis.findings import Alternative, Analysis
 from vlp_asp.analysis.rivals import rivals, top
 from vlp_asp.analysis.suspects import contradictions, suspects
 from vlp_asp.analysis.tradeoff import described, tradeoff
 from vlp_asp.language.prior import Prior
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.table import Array
+from vlp_asp.synthesis.retrial import Retrial
 from vlp_asp.synthesis.synthesize import Synthesis, limited_threads
 from vlp_asp.tasks.task import Example
 
@@ -27,30 +28,30 @@ def analyse(
     time_limit: float,
 ) -> Analysis:
     """`identities` are equal for support images that are the same. `time_limit` is for the `wanted` best rules."""
-    search, seen = synthesis.search, synthesis.tabulation.meaning.examples
-    assert search.records.best is not None
-    twice = contradictions(synthesis.meaning.examples, identities)
-    if synthesis.prior.quantifiers and not synthesis.saw_all:  # other formulas that fit a sample say nothing
+    retrial = Retrial(synthesis)
+    seen = retrial.examples
+    twice = contradictions(synthesis.specification.meaning.examples, identities)
+    if retrial.prior.quantifiers and not synthesis.saw_all:  # other formulas that fit a sample say nothing
         return Analysis(in_both_classes=twice)
-    alike = contradictions(seen, search.problem.example_of.tolist())
+    alike = contradictions(seen, retrial.alike().tolist())
     result = Analysis(in_both_classes=twice, look_alike=tuple(group for group in alike if group not in twice))
     with limited_threads(1):
-        steps, choice = tradeoff(synthesis, Clock(SECONDS_A_PART))
+        steps, choice = tradeoff(retrial, Clock(SECONDS_A_PART))
         result = result._replace(
-            tradeoff=described(synthesis, [*steps, search.records.best, choice]),
-            mdl_choice=alternative(choice, search.problem, synthesis),
-            rivals=rivals(synthesis, Clock(SECONDS_A_PART)),
-            suspects=suspects(synthesis, steps, choice, Clock(SECONDS_A_PART)),
+            tradeoff=described(retrial, [*steps, retrial.best, choice]),
+            mdl_choice=Alternative.of(choice, retrial),
+            rivals=rivals(retrial, Clock(SECONDS_A_PART)),
+            suspects=suspects(retrial, steps, choice, Clock(SECONDS_A_PART)),
         )
         if wanted > 1:
-            result = result._replace(top=top(synthesis, wanted, Clock(time_limit)))
+            result = result._replace(top=top(retrial, wanted, Clock(time_limit)))
         unlabelled = [example for example in query if example.label is None]
         if unlabelled and len(seen) <= MOST_IMAGES_TO_SUGGEST:
             from vlp_asp.analysis.label_next import label_next
 
-            result = result._replace(label_next=label_next(synthesis, unlabelled, Clock(2 * SECONDS_A_PART)))
+            result = result._replace(label_next=label_next(retrial, unlabelled, Clock(2 * SECONDS_A_PART)))
         if len(unlabelled) == len(query):
             from vlp_asp.analysis.validation import cross_validate
 
-            result = result._replace(cross_validation=cross_validate(synthesis, estimate, Clock(4 * SECONDS_A_PART)))
+            result = result._replace(cross_validation=cross_validate(retrial, estimate, Clock(4 * SECONDS_A_PART)))
     return result

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from vlp_asp.language.english import english
-from vlp_asp.language.program import Program
-from vlp_asp.synthesis.problem import Problem, Scored
-from vlp_asp.synthesis.synthesize import Synthesis
+from vlp_asp.synthesis.problem import Found
+from vlp_asp.synthesis.retrial import Retrial
 
 
 class Alternative(NamedTuple):
@@ -19,18 +18,13 @@ class Alternative(NamedTuple):
     log_prob: float
 
     @classmethod
-    def of(cls, rule: Program, errors: int, synthesis: Synthesis) -> "Alternative":
-        grammar = synthesis.prior.grammar
-        size = len(list(grammar.tests(rule)))
-        return cls(str(rule), english(rule, grammar), size, errors, synthesis.prior.log_prob(rule))
+    def of(cls, found: Found, retrial: Retrial) -> "Alternative":
+        rule, prior = found.rule, retrial.prior
+        return cls(str(rule), english(rule, prior.grammar), found.size, errors(found, retrial), prior.log_prob(rule))
 
 
-def alternative(found: Scored, problem: Problem, synthesis: Synthesis) -> Alternative:
-    return Alternative.of(problem.program(found.tree), errors(found, problem, synthesis), synthesis)
-
-
-def errors(found: Scored, problem: Problem, synthesis: Synthesis) -> int:
-    return int((problem.predictions(found.tree) != synthesis.labels).sum())
+def errors(found: Found, retrial: Retrial) -> int:
+    return int((found.answers != retrial.labels).sum())
 
 
 class Suspect(NamedTuple):

@@ -5,16 +5,15 @@ from collections.abc import Hashable, Iterable, Sequence
 import numpy as np
 
 from vlp_asp.analysis.findings import Suspect
-from vlp_asp.synthesis.candidates.tabulate import SCALE
+from vlp_asp.synthesis.candidates.terms import SCALE
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.table import Array
-from vlp_asp.synthesis.problem import Scored
-from vlp_asp.synthesis.synthesize import Synthesis
+from vlp_asp.synthesis.problem import Found
+from vlp_asp.synthesis.retrial import Retrial
 from vlp_asp.tasks.task import Example
 
 MOST_SUSPECTS = 5
 _MOST_TRIED = 8
-_WIDTH = 48
 
 _SIMPLER = 2 * SCALE
 """How much more probable the best rule must become without an image."""
@@ -26,38 +25,31 @@ _FEW = 0.15
 """The share of the images that a rule may get wrong and still cast doubt on them."""
 
 
-def suspects(synthesis: Synthesis, rules: Sequence[Scored], choice: Scored, clock: Clock) -> tuple[Suspect, ...]:
+def suspects(retrial: Retrial, rules: Sequence[Found], choice: Found, clock: Clock) -> tuple[Suspect, ...]:
     """Images that a good rule gets wrong, and without which the best rule is simpler.
 
     `rules` are the best of each length, and `choice` is the one that `mdl` takes. Suspects are ranked by the rule
     that is left, and by how much they look like the other class.
     """
-    problem, labels = synthesis.search.problem, synthesis.labels
-    best = synthesis.search.records.best
-    assert best is not None
-    wrong = {rule: np.flatnonzero(problem.predictions(rule.tree) != labels).tolist() for rule in (choice, *rules[::-1])}
-    few = [images for images in wrong.values() if len(images) <= max(1, _FEW * len(labels))]
-    doubted = wrong[choice] if wrong[choice] in few else []
+    labels, best = retrial.labels, retrial.best
+    wrong = [np.flatnonzero(rule.answers != labels).tolist() for rule in (choice, *rules[::-1])]
+    few = [images for images in wrong if len(images) <= max(1, _FEW * len(labels))]
+    doubted = wrong[0] if wrong[0] in few else []
     candidates = list(dict.fromkeys(image for images in sorted(few, key=len) for image in images))
-    strange = _strangeness(problem.values[:_CUES, problem.example_of], labels)
+    strange = _strangeness(retrial.cheapest_answers(_CUES), labels)
     ranked = []
     for image in candidates[:_MOST_TRIED]:
         keep = np.arange(len(labels)) != image
         if labels[keep].all() or not labels[keep].any():
             continue
-        found = choice
-        if search := synthesis.variant(clock, synthesis.objective, keep=keep):
-            for rule in (best, *wrong):
-                search.records.offer(rule.tree)
-            search.beam.run(_WIDTH, largest=best.size)
-            found = search.records.best or choice
-        mistaken = problem.predictions(found.tree) != labels
+        known = [best, choice, *rules]
+        findings = retrial.search(clock, keep=keep, tests=retrial.tests, known=known, most_tests=best.size)
+        found = findings.best if findings else choice
+        mistaken = found.answers != labels
         if mistaken[image] and (image in doubted or best.cost - found.cost >= _SIMPLER):
-            example = synthesis.tabulation.meaning.examples[image]
-            suspect = Suspect(example.name, bool(example.label), str(problem.program(found.tree)))
-            ranked.append(
-                (int(mistaken.sum()) * synthesis.objective.price * SCALE + found.cost - SCALE * strange[image], suspect)
-            )
+            suspect = Suspect(retrial.examples[image].name, bool(labels[image]), str(found.rule))
+            score = int(mistaken.sum()) * retrial.objective.price * SCALE + found.cost
+            ranked.append((score - SCALE * strange[image], suspect))
     return tuple(suspect for _, suspect in sorted(ranked, key=lambda pair: pair[0])[:MOST_SUSPECTS])
 
 

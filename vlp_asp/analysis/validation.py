@@ -7,18 +7,17 @@ import numpy as np
 
 from vlp_asp.analysis.findings import Validation
 from vlp_asp.language.prior import Prior
-from vlp_asp.synthesis.candidates.tabulate import SCALE, Tabulation
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.table import Array
-from vlp_asp.synthesis.synthesize import Synthesis
+from vlp_asp.synthesis.retrial import Retrial
 
 FOLDS = 5
 _Z = 1.96
 
 
-def cross_validate(synthesis: Synthesis, estimate: Callable[[Array], Prior], clock: Clock) -> Validation | None:
+def cross_validate(retrial: Retrial, estimate: Callable[[Array], Prior], clock: Clock) -> Validation | None:
     """`estimate` gives the prior of some of the images. None if a class has one image, or the time is too short."""
-    labels = synthesis.labels
+    labels = retrial.labels
     positives, negatives = int(labels.sum()), int((~labels).sum())
     folds = min(FOLDS, positives, negatives)
     if folds < 2:
@@ -26,18 +25,11 @@ def cross_validate(synthesis: Synthesis, estimate: Callable[[Array], Prior], clo
     fold = np.where(labels, np.cumsum(labels), np.cumsum(~labels)) % folds
     right = np.zeros(len(labels), bool)
     for held in range(folds):
-        if not synthesis.fits_in(clock):
-            return None
         keep = fold != held
-        prior = estimate(synthesis.images[keep])
-        tabulation = Tabulation(prior, synthesis.tabulation.meaning, Clock(clock.limit), synthesis.tabulation.watched)
-        tests = synthesis.quick_tests(tabulation, labels, synthesis.stakes[synthesis.images] * keep, SCALE, clock)
-        search = synthesis.variant(clock, synthesis.objective, tests=tests, keep=keep)
-        if search:
-            search.run(2, prove=False)
-        if search is None or search.records.best is None or not tabulation.complete:
+        findings = retrial.search(clock, keep=keep, prior=estimate(retrial.numbers[keep]), effort="thorough")
+        if findings is None:
             return None
-        right[~keep] = (search.problem.predictions(search.records.best.tree) == labels)[~keep]
+        right[~keep] = (findings.best.answers == labels)[~keep]
     accuracy = float(right[labels].mean() + right[~labels].mean()) / 2
     # Wilson's interval, for the number of balanced images that would give the same variance.
     size = 4 / (1 / positives + 1 / negatives)

@@ -14,8 +14,8 @@ from vlp_asp.rules.rule import Rule
 from vlp_asp.rules.rule_file import RULE_FILE, codeless, read_rule
 from vlp_asp.runs.folder import OWN_FILES, REPORT_FILE, SCENES_FILE, RunFolder, result_files
 from vlp_asp.runs.solution import Solution
-from vlp_asp.synthesis.asp.compile import PRESOLVE
 from vlp_asp.synthesis.asp.edited import solve_files
+from vlp_asp.synthesis.asp.presolved import PRESOLVE
 from vlp_asp.synthesis.meaning.facts import meaning_files
 from vlp_asp.synthesis.proof import Proof
 from vlp_asp.tasks import Example, Task

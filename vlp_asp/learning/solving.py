@@ -8,13 +8,12 @@ from time import perf_counter
 from typing import Unpack
 
 from vlp_asp.analysis.analyse import analyse
-from vlp_asp.learning.loop import check_agreement, idle_plugins, learn, proof_of
+from vlp_asp.learning.loop import check_agreement, learn
 from vlp_asp.learning.options import Choices, Options
 from vlp_asp.learning.session import Session
 from vlp_asp.rules.rule import Rule
 from vlp_asp.runs.folder import RunFolder, is_run, result_files
 from vlp_asp.runs.solution import Solution
-from vlp_asp.synthesis.asp.compile import lp_files
 from vlp_asp.tasks import Task, annotated, load_task
 
 
@@ -54,14 +53,14 @@ def _solve(session: Session, folder: RunFolder | None) -> tuple[Solution, dict[s
     solution = Solution(
         task=task,
         rule=rule,
-        log_prob=synthesis.prior.log_prob(rule.term),
+        log_prob=synthesis.log_prob,
         support_predictions=support,
         query_predictions=rule.apply(query),
         seconds={"perception": session.eyes.seconds, "search": seconds, "analysis": 0.0},
-        notes=session.notes + idle_plugins(synthesis),
-        objective=synthesis.objective.name,
-        proof=proof_of(synthesis),
-        interrupted=synthesis.search.solver.interrupted,
+        notes=session.notes + synthesis.notes,
+        objective=synthesis.specification.objective.name,
+        proof=synthesis.proof,
+        interrupted=synthesis.interrupted,
         folder=folder.path if folder else None,
     )
     if options.analyse and not solution.interrupted:
@@ -72,4 +71,4 @@ def _solve(session: Session, folder: RunFolder | None) -> tuple[Solution, dict[s
             )
             solution = replace(solution, analysis=analysis)
         solution = replace(solution, seconds=solution.seconds | {"analysis": perf_counter() - start})
-    return solution, lp_files(synthesis) | result_files(solution, options.command) if folder else {}
+    return solution, synthesis.files() | result_files(solution, options.command) if folder else {}

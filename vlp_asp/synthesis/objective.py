@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from vlp_asp.synthesis.candidates.tabulate import SCALE
+from vlp_asp.synthesis.candidates.terms import SCALE
 from vlp_asp.synthesis.meaning.table import Array
 
 ObjectiveName = Literal["accuracy", "mdl"]

@@ -1,6 +1,6 @@
 """All that the search sees: tests, operators, and what a wrong value costs on each image."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vlp_asp.language.program import Call, Program
-from vlp_asp.synthesis.candidates.tabulate import NEVER, Operator, Terms
+from vlp_asp.synthesis.candidates.tabulate import Operator
+from vlp_asp.synthesis.candidates.terms import NEVER, Terms
 from vlp_asp.synthesis.meaning.table import Array, distinct
 
 
@@ -39,6 +40,24 @@ class Scored(NamedTuple):
     size: int
     """The number of tests."""
     tree: Tree
+    dislike: int = 0
+    """What users' preferences hold against it, apart from the score."""
+
+
+class Found(NamedTuple):
+    """A rule with what a search knows of it. Another search can start from it."""
+
+    rule: Program
+    answers: Array
+    """On each image that the search saw, with or without a stake."""
+    score: int
+    """The objective's, lowest first: the stakes that it loses, times their unit, and its cost."""
+    cost: int
+    """Minus its log-probability, and its charges, in thousandths of a nat."""
+    size: int
+    """The number of tests."""
+    tests: Mapping[Program, Array]
+    """The answers of each of its tests."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +79,8 @@ class Problem:
     error_unit: int
     longest: int = 2**30
     """The most tests that constraints allow."""
+    ordered: bool = False
+    """Whether constraints can notice the order of an operator's arguments."""
 
     @classmethod
     def of(cls, tests: Terms, operators: list[Operator], labels: Array, stakes: Array, error_unit: int) -> "Problem":
@@ -180,9 +201,30 @@ class Problem:
             return self.terms.program(int(self.ids[tree]))
         operator = self.operators[tree.operator]
         arguments = list(map(self.program, tree.arguments))
-        if operator.table.ndim == 2 and operator.table[0, 1] == operator.table[1, 0]:
+        if not self.ordered and operator.table.ndim == 2 and operator.table[0, 1] == operator.table[1, 0]:
             arguments.sort(key=lambda argument: (str(argument).count("("), str(argument)))
         return Call(operator.primitive.name, tuple(arguments))
+
+    def found(self, scored: Scored) -> Found:
+        tests = {self.program(test): self.predictions(test) for test in leaves(scored.tree)}
+        score = scored.score + self.unavoidable * self.error_unit
+        return Found(self.program(scored.tree), self.predictions(scored.tree), score, scored.cost, scored.size, tests)
+
+    def tree(self, rule: Program, tests: Mapping[Program, Array], level: int = 0) -> Tree | None:
+        """The rule here, given the answers of its `tests`. The cheapest test with the same answers can stand in."""
+        if level >= self.costs.shape[1]:
+            return None
+        if rule in tests:
+            rows = (self.terms.values == np.packbits(tests[rule])).all(axis=1)
+            alike = np.flatnonzero(rows[self.terms.row[self.ids]] & (self.costs[:, level] < NEVER))
+            alike = alike[np.argsort(self.costs[alike, level], kind="stable")].tolist()
+            return next((test for test in alike if self.program(test) == rule), alike[0] if alike else None)
+        assert isinstance(rule, Call)
+        names = [operator.primitive.name for operator in self.operators]
+        below = [self.tree(argument, tests, level + 1) for argument in rule.arguments]
+        if rule.name not in names or None in below:
+            return None
+        return Node(names.index(rule.name), tuple(tree for tree in below if tree is not None))
 
 
 def _by_cost(costs: Array) -> Array:

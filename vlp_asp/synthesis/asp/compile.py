@@ -1,4 +1,4 @@
-"""The `.lp` files of a run, written for people to read and for plain clingo to solve."""
+"""The facts and the grammar of a task in ASP, written for people to read and for clingo to solve."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
@@ -12,36 +12,58 @@ from vlp_asp.language.english import english
 from vlp_asp.language.grammar import Grammar, Primitive, asp_name
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import BOOL, INT, SCENE, Call, Constant, mentions
-from vlp_asp.synthesis.asp.solver import Limits, limit_facts, operator_facts, priority_facts, team_facts
-from vlp_asp.synthesis.candidates.tabulate import NEVER, computed_types, cost
-from vlp_asp.synthesis.meaning.facts import BOOLEANS, context_facts, meaning_files, scene_facts, spelled, step_facts
-from vlp_asp.synthesis.meaning.table import Request, Table
-from vlp_asp.synthesis.problem import leaves
-from vlp_asp.synthesis.synthesize import Synthesis
+from vlp_asp.synthesis.asp.presolved import operator_facts, priority_facts, search_files
+from vlp_asp.synthesis.candidates.sources import Sources
+from vlp_asp.synthesis.candidates.tabulate import computed_types, is_tabulated
+from vlp_asp.synthesis.candidates.terms import NEVER, Terms, cost
+from vlp_asp.synthesis.meaning.facts import BOOLEANS, context_facts, meaning_files, scene_facts, spelled
+from vlp_asp.synthesis.meaning.table import Array, Request, Table
+from vlp_asp.synthesis.specification import Specification
 from vlp_asp.text import printable
 
-PRESOLVE = "presolve.lp"
+MOST_LISTED = 2_000
+UNROUNDED_SCALE = 10**6
 
-_MORE_TESTS, _MOST_FORMULAS = 40, 2_000
+_OTHERS_LISTED = 40
 
 
-def lp_files(synthesis: Synthesis) -> dict[str, str]:
-    grammar = synthesis.prior.grammar
-    asked = [request for request in synthesis.tabulation.meaning.known if request.primitive.kind in ("python", "ask")]
-    plugins = dict(zip(asked, synthesis.meaning.tables(asked), strict=True))
+def folder_files(
+    specification: Specification, sources: Sources, offered: Terms, needed: Sequence[Terms]
+) -> dict[str, str]:
+    """All but presolve.lp. Of tests that ASP cannot derive, it lists the `needed` ones and the cheapest `offered`."""
+    grammar, requests = specification.prior.grammar, sources.tabulation.requests
+    asked = [request for request in requests if request.primitive.kind in ("python", "ask")]
+    plugins = dict(zip(asked, specification.meaning.tables(asked), strict=True))
+    listed = listed_tests(specification, needed, MOST_LISTED)
+    listed |= listed_tests(specification, [offered], len(specification.fitted) + _OTHERS_LISTED)
+    lines = [*_grammar(specification, requests, plugins), *_listed(specification, listed), *sources.rules(list(listed))]
     files = {
-        "facts.lp": "\n".join(_facts(synthesis, plugins)),
-        "grammar.lp": "\n".join(_grammar(synthesis, plugins)),
+        "facts.lp": "\n".join(_facts(specification, plugins)) + "\n",
+        "grammar.lp": "\n".join((*lines, *_unrounded(specification.prior))) + "\n",
         **meaning_files(grammar),
-        "search.lp": encoding("search.lp"),
-        PRESOLVE: "\n".join(_presolve(synthesis)),
-        "primitives.lp": grammar.asp,
-        "constraints.lp": f"constrained.\n{synthesis.restriction.text}" if synthesis.restriction else "",
+        **{name: encoding(name) for name in ("search_input.lp", "search_names.lp")},
+        **search_files(specification),
     }
-    return {name: text.rstrip("\n") + "\n" for name, text in files.items() if text}
+    return files | {"primitives.lp": grammar.asp.rstrip("\n") + "\n"} if grammar.asp else files
 
 
-def _facts(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator[str]:
+def listed_tests(specification: Specification, groups: Sequence[Terms], most: int) -> dict[Call, Array]:
+    """Of each group, the fitted tests and the cheapest others that grammar.lp cannot derive, with their costs."""
+    fitted = sorted({test.name for test in specification.fitted})
+    names = [primitive.name for primitive in specification.prior.primitives if not is_tabulated(primitive)]
+    listed: dict[Call, Array] = {}
+    for terms in groups if names or fitted else ():
+        is_fitted, is_other = (np.any([terms.naming(name) for name in own], axis=0) for own in (fitted, names))
+        chosen = np.flatnonzero((is_fitted | is_other) & (terms.costs.min(axis=1) < NEVER))
+        rank = np.where(is_fitted, 0, terms.costs.min(axis=1))[chosen]
+        for index in chosen[np.argsort(rank, kind="stable")[:most]].tolist():
+            test = terms.program(index)
+            assert isinstance(test, Call)
+            listed[test] = np.minimum(terms.costs[index], listed.get(test, NEVER))
+    return listed
+
+
+def _facts(specification: Specification, plugins: Mapping[Request, Table]) -> Iterator[str]:
     yield "% What was seen in each support image, one line a row, with the model's confidence in percent:"
     yield "%   object(Image, Row, Object, Confidence)   property(Image, Row, Property, Confidence)"
     yield "%   action(Image, Row, Action, Confidence)   participant(Image, Row, Object, Confidence)"
@@ -49,13 +71,15 @@ def _facts(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator[s
     looking = [
         (_calls(request, table), request, table) for request, table in plugins.items() if request.primitive.reads_image
     ]
-    for index, (example, stake) in enumerate(zip(synthesis.meaning.examples, synthesis.stakes, strict=True)):
+    for index, (example, stake) in enumerate(zip(specification.meaning.examples, specification.stakes, strict=True)):
         image = index + 1
         yield f"\n% {printable(example.name)}"
         yield f"image({image}). label({image},{BOOLEANS[bool(example.label)].value}). stake({image},{stake})."
         yield from scene_facts(image, example.scene) if example.scene else ()
         for calls, request, table in looking:
-            yield from _results(request.primitive, calls, table.rows[:, index], f",{image}", synthesis.prior.grammar)
+            yield from _results(
+                request.primitive, calls, table.rows[:, index], f",{image}", specification.prior.grammar
+            )
 
 
 def _calls(request: Request, table: Table) -> list[tuple[str, int]]:
@@ -77,13 +101,15 @@ def _results(
             yield f"holds({call}{image})." if primitive.result == BOOL else f"value({call}{image},{result})."
 
 
-def _grammar(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator[str]:
-    prior, grammar = synthesis.prior, synthesis.prior.grammar
+def _grammar(
+    specification: Specification, requests: Sequence[Request], plugins: Mapping[Request, Table]
+) -> Iterator[str]:
+    prior, grammar = specification.prior, specification.prior.grammar
     computed = computed_types(prior)
     yield f"% The grammar {printable(grammar.name)} and its PCFG, for this task. The root of a program is at level 0."
     yield "% A cost is minus the natural logarithm of a production's probability p, in thousandths."
-    yield f"\n% The objective is {synthesis.objective.name}. The higher priority comes first; equal ones add up."
-    yield from priority_facts(synthesis.objective.error_unit)
+    yield f"\n% The objective is {specification.objective.name}. The higher priority comes first; equal ones add up."
+    yield from priority_facts(specification)
 
     yield "\n% Constants: constant(Type, Level, Constant, Cost)."
     for type_ in sorted({type_ for type_, _ in prior.productions}):
@@ -101,14 +127,12 @@ def _grammar(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator
         yield "\n% Values. result(Term, Image, Value) evaluates a term whose value depends on the image."
         for type_ in map(asp_name, types):
             yield f"result(Constant, Image, Constant) :- constant({type_}, _, Constant, _), image(Image)."
-        met = {
-            value for request in synthesis.tabulation.meaning.known for domain in request.domains for value in domain
-        }
+        met = {value for request in requests for domain in request.domains for value in domain}
         if numbers := sorted(value.value for value in met if isinstance(value, Constant) and value.type == INT):
             yield f"member(int, ({';'.join(map(str, numbers))}))."
 
     for primitive in prior.primitives:
-        if primitive.is_formula:
+        if not is_tabulated(primitive):
             continue
         yield f"\n% {primitive.name} : {primitive.signature}"
         if primitive.is_operator:
@@ -120,40 +144,37 @@ def _grammar(synthesis: Synthesis, plugins: Mapping[Request, Table]) -> Iterator
         for request, table in plugins.items():
             if request.primitive.name == primitive.name and not primitive.reads_image:
                 yield from _results(primitive, _calls(request, table), table.rows[:, 0], "", grammar)
-    if prior.quantifiers:
-        yield from _formulas(synthesis)
 
 
-def _formulas(synthesis: Synthesis) -> Iterator[str]:
-    from vlp_asp.synthesis.meaning.formula_rules import formula_rule
-
-    prior, search = synthesis.prior, synthesis.search
-    yield "\n% Formulas: formula(Level, Formula, Cost), and a rule over the conditions of spatial.lp for its meaning."
-    yield "% They are too many to list. Here are all that the proof needed, and the most probable of the others."
-    yield "% After a change to the facts another could be better: correct scenes.jsonl, and solve that."
-    yield "#defined formula/3.\nterm(bool, Level, Formula, Cost) :- formula(Level, Formula, Cost)."
-    yield f"primitive({'; '.join(condition.atom for condition in prior.formulas.conditions)})."
-    yield from step_facts(label for label in prior.labels if isinstance(label, Constant))
-    assert search.records.best is not None
-    survivors = search.sifted.kept.tolist() if _is_presolved(synthesis) and search.sifted else []
-    cheapest = range(min(len(search.problem.ids), _MORE_TESTS))
-    for test in dict.fromkeys((*leaves(search.records.best.tree), *survivors, *cheapest)):
-        formula = search.problem.program(test)
-        if isinstance(formula, Call) and prior.grammar.primitives[formula.name].is_formula:
-            term = spelled(formula)
-            yield f"\n% {printable(english(formula, prior.grammar))}"
-            for amount, run in groupby(enumerate(search.problem.costs[test].tolist()), lambda pair: pair[1]):
-                if amount < NEVER:
-                    yield f"formula(({';'.join(str(level) for level, _ in run)}),{term},{amount})."
-            yield f"mentions({term},({';'.join(map(quoted, sorted(mentions(formula))))})) :- constrained."
-            yield formula_rule(formula)
+def _listed(specification: Specification, listed: Mapping[Call, Array]) -> Iterator[str]:
+    if not listed:
+        return
+    yield "\n% Tests that the productions above do not derive: listed(Level, Test, Cost). They are the rule's own, all"
+    yield "% fitted ones, and some others. After a change to the facts, one that is not here could be better: to search"
+    yield "% them all, correct scenes.jsonl and solve that. charge(Test, Cost) is for the errors that a fitted test"
+    yield "% made on images that were left out of its fitting, and is no part of its probability."
+    yield "#defined charge/2."
+    yield "term(bool, Level, Test, Cost) :- listed(Level, Test, Cost), not charge(Test, _)."
+    yield "term(bool, Level, Test, Cost + Charge) :- listed(Level, Test, Cost), charge(Test, Charge)."
+    for test, costs in listed.items():
+        term, charge = spelled(test), cost(-specification.fitted.get(test, 0.0))
+        yield f"\n% {printable(english(test, specification.prior.grammar))}"
+        for amount, run in groupby(enumerate(costs.tolist()), lambda pair: pair[1]):
+            if amount < NEVER:
+                yield f"listed(({';'.join(str(level) for level, _ in run)}),{term},{amount - charge})."
+        if charge:
+            yield f"charge({term},{charge})."
+        yield f"mentions({term},({';'.join(map(quoted, sorted(mentions(test))))})) :- constrained."
 
 
-def _is_presolved(synthesis: Synthesis) -> bool:
-    """Whether what the search learnt holds for the whole problem, and names few enough formulas to list."""
-    sifted = synthesis.search.sifted
-    few = not synthesis.prior.quantifiers or (sifted is not None and len(sifted.kept) <= _MOST_FORMULAS)
-    return few and synthesis.saw_all and not synthesis.cut
+def _unrounded(prior: Prior) -> Iterator[str]:
+    yield "\n% For a rule's reported probability: unrounded(Label, Cost, Millionths). An edited cost has no such fact."
+    facts = {}
+    for choices in prior.productions.values():
+        for label, log_prob in choices.items():
+            term = asp_name(label) if isinstance(label, str) else spelled(label)
+            facts[term, cost(log_prob)] = round(-log_prob * UNROUNDED_SCALE)
+    yield from (f"unrounded({term},{rounded},{exact})." for (term, rounded), exact in facts.items())
 
 
 def _productions(prior: Prior, type_: str, label: Constant | str, opening: str, term: str) -> Iterator[str]:
@@ -173,7 +194,7 @@ def _rules(primitive: Primitive, computed: set[str]) -> Iterator[str]:
     costs = "".join(f" + Cost{name}" for name in typed)
     parts = ", ".join(f"term({asp_name(type_)}, Level + 1, {name}, Cost{name})" for name, type_ in typed.items())
     yield f"term({asp_name(primitive.result)}, Level, {term}, Cost{costs}) :-"
-    yield f"    production(Level, {primitive.atom}, Cost), {parts}."
+    yield f"    production(Level, {primitive.atom}, Cost), {parts}, not presolved."
     yield f'call({term}, "{primitive.name}", ({"; ".join(typed)})) :- needed({term}).'
     if primitive.result == SCENE:
         return
@@ -191,32 +212,3 @@ def _rules(primitive: Primitive, computed: set[str]) -> Iterator[str]:
         yield f"result({term}, Image, 0) :-\n    {given}, not value({meaning}, _)."
         if not varying:
             yield f"member(int, Value) :- value({meaning}, Value)."
-
-
-def _presolve(synthesis: Synthesis) -> Iterator[str]:
-    yield "% Bounds and reductions. Without this file the optimum is the same, and clingo takes longer to find it."
-    yield "% It holds only for the other files as they were written: DELETE IT AFTER EDITING ANY OF THEM."
-    if not _is_presolved(synthesis):
-        yield "% The search saw only a part of the problem, so its reductions do not hold for the whole."
-        return
-    search = synthesis.search
-    problem, sifted = search.problem, search.sifted
-    if sifted:
-        problem = problem.narrowed(sifted.kept)
-    limits = Limits(search.records.bound, sifted.size if sifted else problem.most_tests, sifted and sifted.teams)
-    tests = [problem.program(index) for index in range(len(problem.ids))]
-    yield "presolved."
-    yield "\n% bound(Priority, Penalty) is the best rule known. budget(Tests, Cost) limits any rule that is as good."
-    yield from limit_facts(problem, limits)
-    yield "\n% survivor(Level, Test): the cheapest test of each truth table, if a rule within the bound can use it."
-    for test, costs in zip(tests, problem.costs, strict=True):
-        if levels := np.flatnonzero(costs < NEVER).tolist():
-            yield f"survivor(({';'.join(map(str, levels))}),{spelled(test)})."
-    if limits.teams:
-        yield "\n% team(Team, Test): the affordable sets of tests that tell the classes apart well enough."
-        yield from team_facts(tests, limits)
-    yield "\n% stands_for(Example, Image): images on which all the survivors agree are one example."
-    groups: dict[int, list[int]] = {}
-    for image, example in enumerate(problem.example_of.tolist(), start=1):
-        groups.setdefault(example, []).append(image)
-    yield from (f"stands_for({images[0]},({';'.join(map(str, images))}))." for images in groups.values())

@@ -1,5 +1,7 @@
 """From an answer set to a program, through Lark."""
 
+from collections.abc import Iterable
+
 from lark import LarkError, Token, Tree
 
 from vlp_asp.errors import SearchError
@@ -12,7 +14,8 @@ _PARSER = parser("answer_set")
 _Term = Tree[Token] | Token
 
 
-def decode(answer_set: str, grammar: Grammar) -> Program:
+def decode(shown: Iterable[str], grammar: Grammar) -> Program:
+    answer_set = " ".join(atom for atom in shown if atom.startswith("node("))
     primitives = {primitive.atom: primitive for primitive in grammar.primitives.values()}
 
     def subtree(slot: _Term) -> Program:

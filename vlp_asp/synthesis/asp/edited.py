@@ -1,32 +1,28 @@
-"""Solving `.lp` files as they are, whatever a user has done to them.
+"""Solving the `.lp` files of a run as they are, whatever a user has done to them."""
 
-Their size is unknown and grounding cannot be interrupted, so it happens in a process that can be stopped.
-"""
-
-import pickle
 import re
-import signal
-import subprocess
-import sys
 from collections.abc import Iterator, Sequence
-from math import exp, isclose, log
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
 import clingo
 
-from vlp_asp.asp import encoding, grounded, read_asp
-from vlp_asp.errors import SearchError, VlpError
+from vlp_asp.asp import read_asp
+from vlp_asp.errors import SearchError
 from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import Call, Program
 from vlp_asp.scenes import CERTAIN, Box, Row, Scene
+from vlp_asp.synthesis.asp.answer_sets import SHORTEST, deepening_answers, ground
+from vlp_asp.synthesis.asp.compile import UNROUNDED_SCALE
 from vlp_asp.synthesis.asp.decode import decode
-from vlp_asp.synthesis.asp.solver import run_clingo
-from vlp_asp.synthesis.candidates.tabulate import SCALE
+from vlp_asp.synthesis.candidates.tabulate import is_tabulated
+from vlp_asp.synthesis.candidates.terms import SCALE
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.facts import BOOLEANS, BOX_SCALE, spelled
+from vlp_asp.worker import streamed
 
-_GRACE = 0.2
 _FIRST = clingo.Function("_first_try")
 
 
@@ -50,76 +46,49 @@ class Edited(NamedTuple):
 
 def solve_files(files: Sequence[Path], grammar: Grammar, earlier: Program, time_limit: float) -> Edited:
     """The result is no worse than the best rule that has only the tests of the `earlier` one."""
-    command = [sys.executable, "-P", "-c", f"import {__name__} as m; m.serve()"]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, start_new_session=True) as child:
+    best, texts = None, {str(file): read_asp(file) for file in files}
+    with suppress(TimeoutError):
         try:
-            try:
-                output, _ = child.communicate(pickle.dumps((files, grammar, earlier, time_limit)), time_limit + _GRACE)
-            except KeyboardInterrupt:
-                child.send_signal(signal.SIGINT)
-                output, _ = child.communicate(timeout=5)
-        except subprocess.TimeoutExpired:
-            output = b""
-        finally:
-            child.kill()
-    if not output:
+            for edited in streamed(
+                _solutions, files[0].parent, texts, grammar, earlier, time_limit, seconds=time_limit
+            ):
+                best = edited
+        except KeyboardInterrupt:
+            if best is None:
+                raise
+    if best is None:
         raise SearchError(
             f"{files[0].parent}: no rule was found in time. Without the presolve, the files take longer to ground and "
             "solve. Raise --time-limit, or correct scenes.jsonl and solve that."
         )
-    result: Edited | VlpError = pickle.loads(output)
-    if isinstance(result, VlpError):
-        raise result
-    return result
+    return best
 
 
-def serve() -> None:
-    files, grammar, earlier, time_limit = pickle.load(sys.stdin.buffer)
-    result: Edited | VlpError
-    try:
-        result = _solve(files, grammar, earlier, Clock(time_limit * 0.95 - _GRACE))
-    except VlpError as error:
-        result = error
-    except KeyboardInterrupt:
-        return
-    pickle.dump(result, sys.stdout.buffer)
-
-
-def _solve(files: Sequence[Path], grammar: Grammar, earlier: Program, clock: Clock) -> Edited:
-    folder = files[0].parent
-    text = "\n".join(map(read_asp, files))
-    if bare := re.search(r"^[^%\"\n]*\b(uses\((?:\w+, *)?([a-z]\w*)\))", text, re.MULTILINE):
+def _solutions(
+    folder: Path, texts: dict[str, str], grammar: Grammar, earlier: Program, seconds: float
+) -> Iterator[Edited]:
+    clock = Clock(seconds)
+    own = "\n".join(text for name, text in texts.items() if not Path(name).name.startswith("search"))
+    if bare := re.search(r"^[^%\"\n]*\b(uses\((?:\w+, *)?([a-z]\w*)\))", own, re.MULTILINE):
         raise SearchError(f'{folder}: in a run\'s files a word is a string. Write "{bare[2]}" in {bare[1]}.')
-    ours = set(encoding("search.lp").splitlines())
-    if any(re.match(r"[^%\"]*\b(uses|size)\(", line) for line in text.splitlines() if line not in ours):
-        text += "\nconstrained."
-    control = grounded("\n".join((text, *_first_try(earlier, grammar))), str(folder))
-    found: list[str] = []
-    try:
-        control.assign_external(_FIRST, True)
-        run_clingo(control, Clock(clock.left / 2), found)
-        if found:
-            costs = ",".join(str(int(cost)) for cost in control.statistics["summary"]["costs"])
-            control.configuration.solve.opt_mode = f"opt,{costs}"  # type: ignore[union-attr]
-        control.release_external(_FIRST)
-        exhausted = run_clingo(control, clock, found)
-    except KeyboardInterrupt:
-        exhausted = False
-    if not found and exhausted:
-        raise SearchError(f"{folder}: the .lp files admit no rule.")
-    if not found:
-        raise SearchError(f"{folder}: no rule was found in time. Raise --time-limit.")
-    rule = decode(found[-1], grammar)
+    added = [*_first_try(earlier, grammar)]
+    if re.search(r"^[^%\"\n]*\b(uses|size|node)\(", own, re.MULTILINE):
+        added.append("constrained. ordered.")
+    control = ground(texts | {"": "\n".join(added)}, [SHORTEST])
     atoms = _Atoms(control, grammar)
-    priorities = {priority for _, priority in atoms.of("priority", 2)}
-    objective = "accuracy" if len(priorities) > 1 else "mdl"
-    return Edited(rule, exhausted, atoms.log_prob(rule, text), objective, list(atoms.images(rule)))
+    objective = "accuracy" if len({priority for _, priority in atoms.of("priority", 2)}) > 1 else "mdl"
+    for answer in deepening_answers(control, clock, _FIRST):
+        if answer.shown is not None:
+            rule = decode(answer.shown, grammar)
+            yield Edited(rule, answer.exhausted, atoms.log_prob(rule), objective, list(atoms.images(rule)))
+        elif answer.exhausted:
+            raise SearchError(f"{folder}: the .lp files admit no rule.")
 
 
 def _first_try(earlier: Program, grammar: Grammar) -> Iterator[str]:
     """ASP that, while it is switched on, allows only rules of about the earlier one's tests and size."""
     tests = list(grammar.tests(earlier))
-    yield f"#external {_FIRST}."
+    yield f"{{ {_FIRST} }}."
     yield from (f"_earlier({spelled(test)})." for test in tests)
     yield "_same(Test) :- _earlier(Earlier), answers(Earlier, Last, Answers), last(Last), answers(Test, Last, Answers)."
     yield f":- {_FIRST}, test(_, Test), not _earlier(Test), not _same(Test)."
@@ -144,31 +113,31 @@ class _Atoms:
             tests = {str(test): self._answer(test, image) for test in self.grammar.tests(rule)}
             yield Seen(image.number, str(label) == "true", scene, self._answer(rule, image), tests)
 
-    def log_prob(self, rule: Program, text: str) -> float:
-        """A cost that is as it was written stands for the probability in its comment; an edited one for itself."""
-        written = re.findall(r",([^,]*|\".*\"),(\d+)\)\. *% p = ([\d.e-]+)$", text, re.MULTILINE)
-        exact = {(label, int(cost)): float(p) for label, cost, p in written}
-        costs = {(level.number, str(label)): cost.number for level, label, cost in self.of("production", 3)}
-        costs |= {(level.number, str(label)): cost.number for level, label, cost in self.of("operator", 3)}
-        constants = {
-            (str(t), level.number, str(label)): cost.number for t, level, label, cost in self.of("constant", 4)
+    def log_prob(self, program: Program, level: int = 0) -> float:
+        if isinstance(program, Call) and not is_tabulated(self.grammar.primitives[program.name]):
+            term = spelled(program)
+            whole = self._costs["term"].get(("bool", str(level), term), 0)
+            return (self._costs["charge"].get((term,), 0) - whole) / SCALE
+        if isinstance(program, Call):
+            label, below = asp_name(program.name), sum(self.log_prob(part, level + 1) for part in program.arguments)
+            kind = "operator" if self.grammar.primitives[program.name].is_operator else "production"
+            cost = self._costs[kind].get((str(level), label), 0)
+        else:
+            label, below = spelled(program), 0.0
+            cost = self._costs["constant"].get((asp_name(program.type), str(level), label), 0)
+        exact = self._costs["unrounded"].get((label, str(cost)))
+        return below - (cost / SCALE if exact is None else exact / UNROUNDED_SCALE)
+
+    @cached_property
+    def _costs(self) -> dict[str, dict[tuple[str, ...], int]]:
+        """The last argument of each fact that gives a cost, by its predicate and its other arguments."""
+        arities = {"production": 3, "operator": 3, "constant": 4, "charge": 2, "unrounded": 3}
+        if not all(map(is_tabulated, self.grammar.primitives.values())):
+            arities["term"] = 4
+        return {
+            name: {tuple(map(str, others)): cost.number for *others, cost in self.of(name, arity)}
+            for name, arity in arities.items()
         }
-
-        formulas = {(level.number, str(term)): cost.number for level, term, cost in self.of("formula", 3)}
-
-        def total(program: Program, level: int) -> float:
-            if isinstance(program, Call) and self.grammar.primitives[program.name].is_formula:
-                return -formulas.get((level, spelled(program)), 0) / SCALE
-            if isinstance(program, Call):
-                label, below = asp_name(program.name), sum(total(part, level + 1) for part in program.arguments)
-                cost = costs.get((level, label), 0)
-            else:
-                label, below = spelled(program), 0.0
-                cost = constants.get((asp_name(program.type), level, label), 0)
-            p = exact.get((label, cost), 0.0)
-            return below + (log(p) if isclose(p, exp(-cost / SCALE), rel_tol=1 / SCALE) and p else -cost / SCALE)
-
-        return total(rule, 0)
 
     def _answer(self, rule: Program, image: clingo.Symbol) -> bool:
         if isinstance(rule, Call) and self.grammar.primitives[rule.name].is_operator:

@@ -1,10 +1,9 @@
-"""Every test of a grammar: its cost at each level, and its value on each image."""
+"""The source of the tests that are few enough to list: every call of a primitive, on every choice of arguments."""
 
-from bisect import bisect_right
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate, product
+from itertools import product
 from math import prod
 
 import numpy as np
@@ -12,17 +11,13 @@ import numpy as np
 from vlp_asp.errors import SearchError
 from vlp_asp.language.grammar import Primitive
 from vlp_asp.language.prior import Prior
-from vlp_asp.language.program import BOOL, SCENE, Call, Constant, Program, mentions
+from vlp_asp.language.program import BOOL, INT, SCENE, Call, Constant, Program, mentions
+from vlp_asp.synthesis.candidates.source import Offer
+from vlp_asp.synthesis.candidates.terms import NEVER, Terms, cost, joined_terms, stacked
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.facts import BOOLEANS
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.meaning.table import Array, Domain, Request, as_argument, as_result, distinct
-
-SCALE = 1000
-"""Costs are minus log-probabilities, in this many units a nat."""
-
-NEVER = 2**26
-"""The cost of a term at a level where it cannot stand."""
 
 MOST_TERMS = 2_000_000
 """Of one primitive."""
@@ -30,70 +25,11 @@ MOST_TERMS = 2_000_000
 MOST_CELLS = 300_000_000
 """Distinct tests times images. Past it, the less probable comparisons are left out."""
 
+ONLY_THE_PROBABLE = "time or memory allows only the more probable tests"
+
 _SECONDS_A_TERM = 6e-7
 _TIME_SHARE = 0.65
 _BLOCK = 2_000_000
-
-
-@dataclass
-class Terms:
-    """Terms of one type. Term `i` costs `costs[i, level]` and has the results `values[row[i]]`."""
-
-    costs: Array
-    row: Array
-    values: Array
-    """One column an image. Bool results are packed into bits."""
-    program: Callable[[int], Program]
-    naming: Callable[[str], Array]
-    """Which of the terms mention a symbol or a primitive."""
-
-    def select(self, chosen: Array) -> "Terms":
-        return Terms(
-            self.costs[chosen],
-            self.row[chosen],
-            self.values,
-            lambda index: self.program(int(chosen[index])),
-            lambda name: self.naming(name)[chosen],
-        )
-
-    def cheapest(self, watched: Collection[str] = ()) -> "Terms":
-        """At each level, only the first of the cheapest terms with the same results. No optimum needs another.
-
-        Terms that differ in which `watched` names they mention are kept apart, since constraints can notice that.
-        """
-        count, levels = self.costs.shape
-        kind = self.row
-        if watched and count:
-            named = np.packbits([self.naming(name) for name in sorted(watched)], axis=0).T
-            kind = distinct(np.column_stack((self.row[:, None].astype(np.int32).view(np.uint8), named)), {})
-        costs = np.full_like(self.costs, NEVER)
-        for level in range(levels):
-            usable = np.flatnonzero(self.costs[:, level] < NEVER)
-            best = np.full(kind.max(initial=0) + 1, NEVER * count, np.int64)
-            np.minimum.at(best, kind[usable], self.costs[usable, level] * np.int64(count) + usable)
-            winners = best[best < NEVER * count] % count
-            costs[winners, level] = self.costs[winners, level]
-        return replace(self, costs=costs).select(np.flatnonzero(costs.min(axis=1) < NEVER))
-
-
-def joined_terms(groups: Sequence[Terms], type_: str, *, computed: bool = True) -> Terms:
-    """Terms that are not `computed` have no results."""
-    starts = list(accumulate((len(group.row) for group in groups), initial=0))
-
-    def program(index: int) -> Program:
-        group = bisect_right(starts, index) - 1
-        return groups[group].program(index - starts[group])
-
-    @cache
-    def naming(name: str) -> Array:
-        return np.concatenate([group.naming(name) for group in groups])
-
-    costs = np.concatenate([group.costs for group in groups])
-    if not computed:
-        return Terms(costs, np.arange(len(costs)), np.empty(0), program, naming)
-    seen: dict[bytes, int] = {}
-    row = np.concatenate([distinct(group.values, seen)[group.row] for group in groups])
-    return Terms(costs, row, _stacked(seen, type_) if seen else groups[0].values, program, naming)
 
 
 @dataclass(frozen=True)
@@ -104,8 +40,9 @@ class Operator:
     """Its result for each combination of arguments: one axis of length two for each."""
 
 
-def cost(log_prob: float) -> int:
-    return round(-SCALE * log_prob)
+def is_tabulated(primitive: Primitive) -> bool:
+    """Whether all its calls are listed here, and by the rules of grammar.lp. Other tests have sources of their own."""
+    return primitive.kind in ("builtin", "asp", "python", "ask")
 
 
 def computed_types(prior: Prior) -> set[str]:
@@ -123,9 +60,7 @@ def direct_requests(prior: Prior) -> list[Request]:
         calls = (Call(maker.name, given) for maker in makers for given in product(*map(domain, maker.arguments)))
         return (*prior.constants(type_), *calls)
 
-    direct = [
-        p for p in prior.primitives if p.result != SCENE and not p.is_formula and computed.isdisjoint(p.arguments)
-    ]
+    direct = [p for p in prior.primitives if p.result != SCENE and is_tabulated(p) and computed.isdisjoint(p.arguments)]
     return [_checked(Request(primitive, tuple(map(domain, primitive.arguments)))) for primitive in direct]
 
 
@@ -146,7 +81,7 @@ class Tabulation:
         self.prior, self.meaning, self.clock, self.watched = prior, meaning, clock, watched
         self.grammar = prior.grammar
         self.images = len(meaning.examples)
-        self.complete = True
+        self._lacking: str | None = None
         self.computed = computed_types(prior)
         self._terms = cache(self._build)
         self._argument = cache(self._as_argument)
@@ -158,8 +93,28 @@ class Tabulation:
             Operator(primitive, self.costs(BOOL, primitive.name), table.rows[table.row_of, 0])
             for primitive, table in zip(operators, tables, strict=False)
         ]
-        self.tests = self.terms(BOOL)
-        """All but the formulas."""
+        self._tests = self.terms(BOOL)
+        self.requests = list(meaning.known)
+        """For all the tables that it was built from."""
+
+    @property
+    def notes(self) -> list[str]:
+        """On users' primitives that have no effect."""
+        active = {request.primitive.name for request in self.requests if self.meaning.known[request].rows.any()}
+        plugins = (p for p in self.prior.primitives if is_tabulated(p) and p.kind != "builtin" and p.name not in active)
+        never = {BOOL: "true", INT: "other than 0"}
+        return [
+            f"{p.place}: '{p.name}' is never {never[p.result]} on the support images."
+            for p in plugins
+            if p.result in never
+        ]
+
+    def tests(self, bound: int, clock: Clock, best: Sequence[Program] = ()) -> Offer:
+        return Offer(self._tests, self._lacking)
+
+    def rules(self, tests: Sequence[Call]) -> Iterator[str]:
+        """None, since grammar.lp derives these tests from the productions."""
+        yield from ()
 
     def terms(self, type_: str) -> Terms:
         return self._terms(type_, 0)
@@ -172,15 +127,14 @@ class Tabulation:
     def _build(self, type_: str, level: int) -> Terms:
         """The terms that fit at this level or a deeper one."""
         labels = {label for deeper in range(level, self.grammar.depth) for label in self._labels(type_, deeper)}
-        primitives = [p for p in self.prior.primitives if p.name in labels and not p.is_operator and not p.is_formula]
+        primitives = [p for p in self.prior.primitives if p.name in labels and not p.is_operator and is_tabulated(p)]
         constants = self.prior.constants(type_)
         groups = [self._constants(type_, constants)] if constants else []
         if type_ in self.computed:
             self.meaning.tables([self._request(primitive, level) for primitive in primitives], self.clock)
         groups += [self._calls(primitive, level) for primitive in primitives]
-        if not groups:  # the grammar's only tests are formulas
-            costs, values = np.zeros((0, self.grammar.depth), np.int32), np.zeros((0, -(-self.images // 8)), np.uint8)
-            return Terms(costs, np.arange(0), values, list[Program]().__getitem__, lambda _: np.zeros(0, bool))
+        if not groups:  # all the grammar's tests come from other sources
+            return Terms.listed([], np.zeros((0, self.grammar.depth)), np.zeros((0, self.images)))
         terms = joined_terms(groups, type_, computed=type_ in self.computed)
         return terms.cheapest(self.watched) if type_ in self.computed - {BOOL} else terms
 
@@ -255,18 +209,14 @@ class Tabulation:
                 len(seen) * self.images > MOST_CELLS // 2 or self.clock.elapsed > _TIME_SHARE * self.clock.limit
             ):
                 costs[order[start:]] = NEVER
-                self.complete = False
+                self._lacking = ONLY_THE_PROBABLE
                 break
             block = order[start : start + step]
             chosen = zip(arguments, np.unravel_index(block, shape), strict=True)
             results = table.apply([positions[i] for (_, _, positions), i in chosen])
             row[block] = distinct(self._stored(results, primitive), seen)
-        return Terms(costs, row, _stacked(seen, primitive.result), program, naming)
+        return Terms(costs, row, stacked(seen, primitive.result), program, naming)
 
     def _stored(self, results: Array, primitive: Primitive) -> Array:
         results = np.broadcast_to(results, (len(results), self.images))
         return np.packbits(results, axis=1) if primitive.result == BOOL else results
-
-
-def _stacked(seen: dict[bytes, int], type_: str) -> Array:
-    return np.frombuffer(b"".join(seen), np.uint8 if type_ == BOOL else np.int32).reshape(len(seen), -1)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vlp_asp.synthesis.candidates.tabulate import NEVER, SCALE
+from vlp_asp.synthesis.candidates.terms import NEVER, SCALE
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.table import Array, distinct
 from vlp_asp.synthesis.presolve.records import Records

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vlp_asp.synthesis.candidates.tabulate import NEVER
+from vlp_asp.synthesis.candidates.terms import NEVER
 from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.presolve.beam import Beam, Join, Pool, joined
 from vlp_asp.synthesis.problem import Node, Tree

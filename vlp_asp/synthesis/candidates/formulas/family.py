@@ -8,7 +8,7 @@ import numpy as np
 from vlp_asp.language.formula import EXACTLY, MOST_CONDITIONS, Formula, FormulaPrior
 from vlp_asp.language.program import Call, mentions
 from vlp_asp.synthesis.candidates.formulas.tuples import ALL_BITS, Block, Literals, packed, tuple_counts
-from vlp_asp.synthesis.candidates.tabulate import cost
+from vlp_asp.synthesis.candidates.terms import cost
 from vlp_asp.synthesis.meaning.table import Array
 
 

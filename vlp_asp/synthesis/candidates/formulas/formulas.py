@@ -1,60 +1,72 @@
-"""All the formulas of a grammar, as tests for the search."""
+"""The source of formulas, which are too many to list."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
 from vlp_asp.language.formula import AT_LEAST, EVERY, EXACTLY, EXISTS, FOR_ALL, Formula
-from vlp_asp.language.program import BOOL, SCENE
+from vlp_asp.language.program import BOOL, SCENE, Call, Constant, Program
 from vlp_asp.synthesis.candidates.formulas.conditions import Conditions, tabulate_conditions
 from vlp_asp.synthesis.candidates.formulas.family import Counting, Everywhere, Family, Universal
 from vlp_asp.synthesis.candidates.formulas.growth import Goal, Growth
 from vlp_asp.synthesis.candidates.formulas.tuples import Literals
-from vlp_asp.synthesis.candidates.tabulate import NEVER, Tabulation, Terms, cost, joined_terms
+from vlp_asp.synthesis.candidates.source import Offer
+from vlp_asp.synthesis.candidates.tabulate import Tabulation
+from vlp_asp.synthesis.candidates.terms import NEVER, Terms, cost, joined_terms
 from vlp_asp.synthesis.clock import Clock
+from vlp_asp.synthesis.meaning.facts import step_facts
+from vlp_asp.synthesis.meaning.formula_rules import formula_rule
 from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.sampling import in_turns, triples_in_time
+from vlp_asp.synthesis.specification import Specification
 
 _EFFORT, _GROWTH = 2.5e6, 5
 """The first round's, and the factor from round to round."""
+
+_MOST_ROUNDS = 6
+"""A further one would need too much memory."""
 
 _FAMILIES = {Everywhere: (FOR_ALL,), Family: (EXISTS,), Counting: (AT_LEAST, EXACTLY), Universal: (EVERY,)}
 _FIRST_STAGE = 6
 
 
 class Formulas:
-    def __init__(self, tabulation: Tabulation, labels: Array, stakes: Array, error_unit: int) -> None:
-        """An image with no stake gets answers, but has no say in which formulas are kept."""
+    """Each request grows them with more effort, within its bound."""
+
+    def __init__(self, specification: Specification, tabulation: Tabulation, others: Terms, clock: Clock) -> None:
+        """`others` are the tests of the other sources, which a rule may join with a formula."""
         self.tabulation = tabulation
         prior, scenes = tabulation.prior, tabulation.terms(SCENE)
         sources = list(map(scenes.program, range(len(scenes.row))))
-        triples = triples_in_time(tabulation.meaning, prior, tabulation.clock)
+        triples = triples_in_time(tabulation.meaning, prior, clock)
         tables = list(tabulate_conditions(prior.formulas, sources, tabulation.meaning, tabulation.watched, triples))
         self._whole = all(table.complete for table in tables)
         chains = [chain for given in zip(tables, scenes.costs, strict=True) for chain in self._chains(*given)]
-        goal = _goal(tabulation, [family for chain in chains for family in chain], labels, stakes, error_unit)
+        goal = _goal(specification, tabulation, others, [family for chain in chains for family in chain], clock)
         self._growths: list[Growth] = []
         for chain in chains:
             for family in chain:
                 self._growths.append(Growth(family, goal, None if family is chain[0] else self._growths[-1]))
         self._cheapest_scene = sources[int(scenes.costs.min(axis=1).argmin())]
+        self._rounds = 0
 
-    @property
-    def complete(self) -> bool:
-        """Whether `tests` has every test that a rule as good as the last bound can use, or one that is as good."""
-        return self._whole and all(growth.complete for growth in self._growths)
-
-    def grow(self, bound: int, round_: int, clock: Clock) -> None:
-        """`bound` is a score that counts every stake that is lost. It never rises from round to round."""
+    def tests(self, bound: int, clock: Clock, best: Sequence[Program] = ()) -> Offer:
         for growth in self._growths:
             share = 1 if growth.family.heads[0].scene == self._cheapest_scene else 0.3
-            growth.run(bound, share * _EFFORT * _GROWTH**round_, clock)
+            growth.run(bound, share * _EFFORT * _GROWTH**self._rounds, clock)
+        self._rounds += 1
+        grown = all(growth.complete for growth in self._growths)
+        lacking = None if grown and self._whole else "time or memory allows only the more promising formulas"
+        tests = joined_terms(list(map(_terms, self._growths)), BOOL)
+        return Offer(tests, lacking, grows=not grown and self._rounds < _MOST_ROUNDS)
 
-    @property
-    def tests(self) -> Terms:
-        """The grammar's other tests, and the formulas so far."""
-        return joined_terms([self.tabulation.tests, *map(_terms, self._growths)], BOOL)
+    def rules(self, tests: Sequence[Call]) -> Iterator[str]:
+        prior = self.tabulation.prior
+        yield "\n% The meaning of the formulas, over the conditions of spatial.lp."
+        yield f"primitive({'; '.join(condition.atom for condition in prior.formulas.conditions)})."
+        yield from step_facts(label for label in prior.labels if isinstance(label, Constant))
+        yield from (formula_rule(test) for test in tests if prior.grammar.primitives[test.name].is_formula)
 
     def _chains(self, conditions: Conditions, scene_costs: Array) -> Iterator[list[Family]]:
         """For each kind of quantifier, its families by their number of variables."""
@@ -76,32 +88,34 @@ class Formulas:
             yield chain
 
 
-def _goal(tabulation: Tabulation, families: list[Family], labels: Array, stakes: Array, error_unit: int) -> Goal:
-    plain = tabulation.tests
+def _goal(
+    specification: Specification, tabulation: Tabulation, plain: Terms, families: list[Family], clock: Clock
+) -> Goal:
+    labels, stakes = specification.labels, specification.stakes
     least = plain.costs.min(axis=1)
     varying = np.ptp(np.unpackbits(plain.values, axis=1, count=len(labels)), axis=1)[plain.row] > 0
     partner = min(least[varying].min(initial=NEVER), *(one.head_costs.min() + one.costs.min() for one in families))
     costs = [(int(operator.costs.min()), operator.table.ndim) for operator in tabulation.operators]
     join = min((own for own, arity in costs if arity > 1), default=NEVER)
-    third = int(partner) + join * all(arity <= 2 for _, arity in costs)
+    third = int(partner) + (join if all(arity <= 2 for _, arity in costs) else 0)
     stages = _stages(families[0].literals.conditions.objects, labels)
     free = Goal(labels, stakes, 0, stages, 0, 0, 0, 0, 0, watching=False)
 
     # Where neither errors nor operators cost anything, the formulas within a bound are all that are so cheap.
     growths = [Growth(family, free, None) for family in families]
     for growth in growths if join < NEVER else ():
-        growth.run(int(partner) + third, _EFFORT * _GROWTH**2, tabulation.clock)
+        growth.run(int(partner) + third, _EFFORT * _GROWTH**2, clock)
     cheap = [plain.values[np.unique(plain.row[least <= partner + third])], *(one.tests.answers for one in growths)]
     sides = np.array([stakes * labels, stakes * ~labels])
     won = np.unpackbits(np.concatenate(cheap), axis=1, count=len(labels)) @ sides.T
     lost = (won.min(axis=1) + (sides.sum(axis=1) - won).min(axis=1)).min(initial=sides.sum(axis=1).min())
     return free._replace(
-        error_unit=error_unit,
+        error_unit=specification.objective.error_unit,
         operator=min((own for own, _ in costs), default=NEVER),
         join=join,
         partner=int(partner),
         third=third,
-        partner_loses=int(lost) * all(growth.complete for growth in growths),
+        partner_loses=int(lost) if all(growth.complete for growth in growths) else 0,
         watching=bool(tabulation.watched),
     )
 

@@ -16,7 +16,7 @@ from vlp_asp.language.formula import MOST_CONDITIONS
 from vlp_asp.synthesis.candidates.formulas.family import Family
 from vlp_asp.synthesis.candidates.formulas.pool import Pool, merged, random_words
 from vlp_asp.synthesis.candidates.formulas.tuples import packed, unpacked
-from vlp_asp.synthesis.candidates.tabulate import NEVER, SCALE
+from vlp_asp.synthesis.candidates.terms import NEVER, SCALE
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.table import Array
 

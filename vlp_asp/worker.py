@@ -1,0 +1,149 @@
+"""Work that may never end, done in a process that can be stopped.
+
+Clingo cannot be interrupted while it grounds, and a user's ASP can take any time to ground.
+"""
+
+import atexit
+import os
+import pickle
+import signal
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from math import inf
+from queue import Empty, SimpleQueue
+from threading import Thread
+from time import perf_counter
+from typing import IO, Any, TypeVar
+
+from vlp_asp.errors import SearchError
+
+_Result = TypeVar("_Result")
+
+_GRACE = 0.25
+"""Seconds past its limit, in which a job that watches the time can still send its result."""
+
+_TICK = 0.1
+"""The longest wait at a time. On Windows a wait does not notice Ctrl-C."""
+
+
+def streamed(function: Callable[..., Iterator[_Result]], *arguments: object, seconds: float = inf) -> Iterator[_Result]:
+    """What a generator function yields in another process. Raises `TimeoutError` if it has not ended in time."""
+    worker = _idle_worker() or _Worker()
+    ended = False
+    try:
+        worker.send((function, arguments))
+        worker.receive(inf)  # Starting the process, and its imports, are not the job's fault.
+        deadline = perf_counter() + max(0, seconds) + _GRACE
+        while not ended:
+            ended, content = worker.receive(deadline)
+            if not ended:
+                yield content
+        if content is not None:
+            raise content
+    finally:
+        if ended:
+            _idle.append(worker)
+        else:
+            worker.stop()
+
+
+def called(function: Callable[..., _Result], *arguments: object, seconds: float = inf) -> _Result:
+    """The same for a plain function."""
+    (result,) = streamed(_once, function, arguments, seconds=seconds)
+    return result
+
+
+def _once(function: Callable[..., _Result], arguments: tuple[object, ...]) -> Iterator[_Result]:
+    yield function(*arguments)
+
+
+class _Worker:
+    def __init__(self) -> None:
+        self.owner = os.getpid()
+        command = [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve()"]
+        environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
+        # In a session of its own, Ctrl-C at the terminal does not reach it.
+        self.process = subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, start_new_session=True
+        )
+        self.messages: SimpleQueue[Any] = SimpleQueue()
+        Thread(target=_read, args=(self.process.stdout, self.messages.put), daemon=True).start()
+
+    def send(self, job: object) -> None:
+        assert self.process.stdin is not None
+        _write(self.process.stdin, job)
+
+    def receive(self, deadline: float) -> tuple[bool, Any]:
+        """Whether the job has ended, and then its error, or else its next result."""
+        while (left := deadline - perf_counter()) > 0:
+            with suppress(Empty):
+                message: tuple[bool, Any] | None = self.messages.get(timeout=min(left, _TICK))
+                if message is None:
+                    raise SearchError("Clingo's process ended before its answer. It may have run out of memory.")
+                return message
+        raise TimeoutError
+
+    def stop(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        with suppress(OSError):
+            assert self.process.stdin is not None
+            self.process.stdin.close()
+
+
+_idle: list[_Worker] = []
+
+
+def _idle_worker() -> _Worker | None:
+    """After a fork, the workers in the list are still the parent's."""
+    with suppress(IndexError):
+        while True:
+            worker = _idle.pop()
+            if worker.owner == os.getpid() and worker.process.poll() is None:
+                return worker
+    return None
+
+
+@atexit.register
+def _stop_idle_workers() -> None:
+    while worker := _idle_worker():
+        worker.stop()
+
+
+def serve() -> None:
+    """The worker's side. It ends as soon as its input does, even in mid-job, so it never outlives its owner."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    jobs: SimpleQueue[Any] = SimpleQueue()
+    output, sys.stdout = sys.stdout.buffer, sys.stderr
+
+    def listen() -> None:
+        _read(sys.stdin.buffer, jobs.put)
+        os._exit(0)
+
+    Thread(target=listen, daemon=True).start()
+    for function, arguments in iter(jobs.get, None):
+        _write(output, (False, None))
+        try:
+            for result in function(*arguments):
+                _write(output, (False, result))
+        except Exception as error:
+            _write(output, (True, error))
+        else:
+            _write(output, (True, None))
+
+
+def _write(pipe: IO[bytes], message: object) -> None:
+    pickle.dump(message, pipe)
+    pipe.flush()
+
+
+def _read(pipe: IO[bytes], deliver: Callable[[Any], None]) -> None:
+    """Each message, and then None."""
+    try:
+        with pipe, suppress(EOFError, pickle.UnpicklingError):
+            while True:
+                deliver(pickle.load(pipe))
+    finally:
+        deliver(None)
