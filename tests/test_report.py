@@ -13,7 +13,7 @@ from PIL import Image
 
 from tests.browser import chromium, faint_text, needs_chromium, tab_to
 from tests.written import ROOT, cake_no_dog, draw, manifest
-from vlp_asp import check, solve
+from vlp_asp import check, solve, solve_classes
 from vlp_asp.views.paths import short_note
 from vlp_asp.views.report import report_html
 
@@ -151,6 +151,14 @@ def test_a_cut_keeps_the_queries_the_mistakes_and_both_labels():
     assert cards[0] == ("support", "false", "mistake")
     assert cards.count(("support", "true", "right")) == cards.count(("support", "false", "right")) == 5
     assert "41 of the 230 images" in page
+
+
+def test_the_report_of_one_class_leaves_most_images_to_the_others():
+    rows = [{"image": f"{kind}{n}", "label": f"c{kind}", "objects": [[kind]]} for kind in "abcdefgh" for n in range(4)]
+    solve_classes(manifest(rows), out="run", analyse=False)
+    names = re.findall(r'class="name">(\w+)', Path("run/cc/report.html").read_text())
+    assert {"c0", "c1", "c2", "c3"} < set(names)
+    assert len(names) <= 9
 
 
 def test_boxes_lie_on_their_objects_and_all_that_match_are_marked(visit):

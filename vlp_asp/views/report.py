@@ -32,9 +32,11 @@ def report_html(solution: Result, command: str | None, most_images: int = MOST_I
     rule, said = solution.rule, list(remarks(solution))
     support, query = solution.support_predictions, solution.query_predictions
     named = {name for remark in said for item in remark.items for name in item.images}
-    shown = _chosen(support, query, named, most_images)
     names = paths.short_names(answer.image for answer in (*support, *query))
     tests, total = cards.tests_of(rule), len(support) + len(query)
+    if solution.task.among_classes:
+        support, query = _of_one_class(support, named), _of_one_class(query, named)
+    shown = _chosen(support, query, named, most_images)
     side = min(max(round(sqrt(_ALL_PIXELS / total)), _SIDES[0]), _SIDES[1])
     facts = cards.facts([answer for answer, _ in shown], tests, rule.grammar)
     listed = [
@@ -63,6 +65,13 @@ def notebook_html(solution: Result) -> str:
     """In a frame, so that its styles and the notebook's leave each other alone."""
     frame = '<iframe srcdoc="{{ page }}" sandbox="allow-scripts" style="width:100%;height:40em;border:0"></iframe>'
     return Environment(autoescape=True).from_string(frame).render(page=report_html(solution, None, _MOST_IN_A_NOTEBOOK))
+
+
+def _of_one_class(answers: Sequence[Prediction], named: Container[str]) -> list[Prediction]:
+    """The images that concern the class, and about as many others. Each of those is in its own class's report."""
+    concerns = [bool(answer.example.label or answer.prediction) or answer.image in named for answer in answers]
+    step = max(1, concerns.count(False) // max(1, concerns.count(True)))
+    return [answer for place, answer in enumerate(answers) if concerns[place] or place % step == 0]
 
 
 def _chosen(

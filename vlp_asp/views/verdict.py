@@ -34,9 +34,9 @@ def accuracy(result: Result) -> str | None:
     return None
 
 
-def caution(result: Result, describe: str = '--describe "..."') -> str | None:
-    """Why not to rely on the rule yet, and what would help. `describe` names where the user's own words go."""
-    advice = f"Label more images, or say what you are looking for with {describe}."
+def caution(result: Result, where: str = 'with --describe "..."') -> str | None:
+    """Why not to rely on the rule yet, and what would help. `where` is for the user's own words."""
+    advice = f"Label more images, or say what you are looking for {where}."
     if result.may_be_chance:
         return f"This may be chance: random labels would have been fitted as well. {advice}"
     fit = result.expected.accuracy if result.expected else result.support.balanced_accuracy
