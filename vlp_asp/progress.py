@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Iterator
-from threading import Lock
+from threading import Lock, current_thread, main_thread
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -11,8 +11,8 @@ _showing = Lock()
 
 
 def track(items: Iterable[Item], description: str, total: int | None = None) -> Iterator[Item]:
-    """Work inside other work gets no bar of its own."""
-    if not sys.stderr.isatty() or not _showing.acquire(blocking=False):
+    """Work in the background, or inside other work, gets no bar of its own."""
+    if not sys.stderr.isatty() or current_thread() is not main_thread() or not _showing.acquire(blocking=False):
         yield from items
         return
     try:

@@ -33,7 +33,7 @@ def predict_collection(
     """
     tally = tally or Tally()
     tally.answers.update(dict.fromkeys(rule.folders, 0))
-    links = Links(Path(link_into), rule) if link_into is not None else None
+    links = Links(Path(link_into), rule.identity, rule.folders) if link_into is not None else None
     examples = collection(inputs, annotations, tally, links)
 
     def note(answer: Prediction) -> None:

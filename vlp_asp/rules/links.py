@@ -1,14 +1,13 @@
 """Sorting images into folders of symbolic links, one folder for each answer."""
 
 import os
+from collections.abc import Mapping
 from hashlib import sha256
 from pathlib import Path
 
 from vlp_asp.errors import RunError
 from vlp_asp.files import encoded, reported_write, write_atomically
 from vlp_asp.rules.prediction import Prediction
-from vlp_asp.rules.rule import Rule
-from vlp_asp.rules.rule_set import RuleSet
 from vlp_asp.tasks.crop import mark
 from vlp_asp.tasks.listing import entries
 
@@ -19,9 +18,10 @@ OWNER_FILE = ".vlp-asp-rule"
 class Links:
     """A folder holds one rule's sort. Nothing but that rule's link to the same image is ever removed."""
 
-    def __init__(self, root: Path, rule: Rule | RuleSet) -> None:
-        self._root, self._owner = root, sha256(encoded(rule.identity)).hexdigest()
-        self._folders = {answer: root / name for answer, name in rule.folders.items()}
+    def __init__(self, root: Path, identity: str, names: Mapping[bool | str, str]) -> None:
+        """`identity` is that of the rule, and `names` has the folder for each answer."""
+        self._root, self._owner = root, sha256(encoded(identity)).hexdigest()
+        self._folders = {answer: root / name for answer, name in names.items()}
         self._real = {os.path.realpath(folder) for folder in self._folders.values()}
         with reported_write(root):
             self._claimed = (root / OWNER_FILE).is_file() and (root / OWNER_FILE).read_bytes() == self._owner.encode()

@@ -10,7 +10,7 @@ KEPT: ContextVar[dict[Hashable, Any]] = ContextVar("kept")
 
 @contextmanager
 def keeping_models() -> Iterator[None]:
-    token = KEPT.set({})
+    token = KEPT.set(KEPT.get({}))
     try:
         yield
     finally:
