@@ -41,7 +41,7 @@ def folder_files(
         "facts.lp": "\n".join(_facts(specification, plugins)) + "\n",
         "grammar.lp": "\n".join((*lines, *_unrounded(specification.prior))) + "\n",
         **meaning_files(grammar),
-        **{name: encoding(name) for name in ("search_input.lp", "search_names.lp")},
+        "search_input.lp": encoding("search_input.lp"),
         **search_files(specification),
     }
     return files | {"primitives.lp": grammar.asp.rstrip("\n") + "\n"} if grammar.asp else files

@@ -17,6 +17,9 @@ from vlp_asp.synthesis.specification import Specification
 
 PRESOLVE = "presolve.lp"
 
+_SEARCH = ("search_operators.lp", "search.lp", "search_costs.lp", "search_bounds.lp", "search_names.lp")
+"""Their order, and that of their rules, decides which of several equally good rules clingo finds."""
+
 _UNLIMITED = 10**8
 _MOST_PENALTY = 2**30
 _IMAGES_NAMED = 12
@@ -32,11 +35,9 @@ class Limits(NamedTuple):
 
 def search_files(specification: Specification) -> Files:
     """All that clingo needs beside the input of the search."""
-    files = {
-        name: encoding(name) for name in ("search_operators.lp", "search.lp", "search_costs.lp", "search_bounds.lp")
-    }
+    files = {name: encoding(name) for name in _SEARCH}
     if specification.constraints:
-        return files | {"search_names.lp": encoding("search_names.lp"), "constraints.lp": specification.constraints.lp}
+        files["constraints.lp"] = specification.constraints.lp
     return files
 
 
