@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +15,7 @@ import pytest
 from PIL import Image
 
 from tests.written import CAKE_NO_DOG, ROOT, cake_no_dog, draw, manifest, party
-from vlp_asp import Rule, VlpError, check, digests, predict_collection, solve
+from vlp_asp import Rule, VlpError, check, digests, load_task, predict_collection, solve
 
 MIRROR = ROOT / "examples/mirror"
 GRAMMAR = ("--grammar", MIRROR / "mirror.vlp")
@@ -239,3 +240,20 @@ def test_each_file_is_answered_or_counted(pictures, cli):
         "Skipped 1 sorted link, such as pictures/positive/mirrored.png.",
     ]
     assert linked(pictures) == ["positive/mirrored.png"]
+
+
+@pytest.mark.parametrize(
+    "program",
+    [
+        "(xor (exists_object (get_objects IMG) dog) (exists_object_with_property (get_objects IMG) cake red))",
+        "(gt? (count_objects_with_property (get_objects IMG) red) (max_objects_of_same_type (get_objects IMG)))",
+        "(eq? (count_all_objects (get_objects IMG)) (count_object_in_img (get_objects IMG) cake))",
+    ],
+)
+def test_scenes_that_are_cut_down_give_the_answers_of_whole_ones(program):
+    rule = check(party(), program).rule
+    whole = replace(rule, grammar=replace(rule.grammar, dsl=(ROOT / "encodings/dsl.lp").read_text()))
+    examples = load_task(manifest(draw(cake_no_dog, 1200, things=("cake", "dog", "cat", "kite")))).support
+    quick, slow = ([(answer.prediction, answer.tests) for answer in one.apply(examples)] for one in (rule, whole))
+    assert quick == slow
+    assert {answer for answer, _ in quick} == {True, False}

@@ -2,7 +2,11 @@
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
+
+import msgspec
 
 from vlp_asp.errors import TaskError, suggestion
 from vlp_asp.scenes import CERTAIN, LARGEST_SIMILARITY, LONGEST_WORD, Box, Row, Scene, canonical, is_word
@@ -26,8 +30,8 @@ def read_scene(objects: Any = None, actions: Any = None, similarities: Any = Non
 
 def scene_in(row: Mapping[str, Any]) -> Scene | None:
     """The scene that a manifest's row has, if any."""
-    values = [row.get(key) for key in SCENE_KEYS]
-    return read_scene(*values) if any(value is not None for value in values) else None
+    values = list(map(row.get, SCENE_KEYS))
+    return read_scene(*values) if values.count(None) < len(values) else None
 
 
 def write_scene(scene: Scene) -> dict[str, Any]:
@@ -52,27 +56,39 @@ def _rows(rows: Any, source: str) -> tuple[Row, ...]:
         raise TaskError(f'\'{source}\' must be a list of rows, such as [["candle", "lit"]], not {shown(rows)}.')
     if len(rows) > MOST_ROWS:
         raise TaskError(f"more than the limit of {MOST_ROWS:,} {source} in one scene.")
-    return tuple([_row(row, source) for row in rows])
+    try:
+        return tuple([_listed_row(*row) if type(row) is list else _row(row, source) for row in rows])
+    except TypeError:  # A list is empty, or holds something that cannot be hashed.
+        return tuple([_row(row, source) for row in rows])
+
+
+@lru_cache(maxsize=2**15)
+def _listed_row(head: Any, *tags: Any) -> Row:
+    """A large file repeats few rows many times."""
+    words = _words([head, *tags])
+    return Row(words[0], tuple(dict.fromkeys(words[1:])))
 
 
 def _row(row: Any, source: str) -> Row:
     if isinstance(row, list) and row:
-        words = _words(row)
-        return Row(words[0], tuple(dict.fromkeys(words[1:])))
+        return _listed_row(*_words(row))
     if not isinstance(row, dict) or "name" not in row:
         raise TaskError(f'a row of \'{source}\' is ["head", "tag", ...] or {{"name": "head", ...}}, not {shown(row)}.')
     keys = ("name", "confidence", _TAGS[source], "box")
     for key in row:
         if key not in keys:
             raise TaskError(f"unknown key {shown(key)} in a row, which has {', '.join(keys)}.{suggestion(key, keys)}")
-    tags = row.get(_TAGS[source], [])
+    tags, box = row.get(_TAGS[source], []), _box(row.get("box"))
+    if isinstance(tags, list) and "confidence" not in row:
+        (certain,) = _rows([[row["name"], *tags]], source)
+        return Row(certain.head, certain.tags, (), box)
     if isinstance(tags, list):
         tags = dict.fromkeys(_words(tags), 1)
     if not isinstance(tags, dict):
         raise TaskError(f"'{_TAGS[source]}' must be a list of words, or words with confidences, not {shown(tags)}.")
     head, *words = _words([row["name"], *tags])
     confidences = tuple(map(_percent, (row.get("confidence", 1), *tags.values())))
-    return Row(head, tuple(words), () if min(confidences) == CERTAIN else confidences, _box(row.get("box")))
+    return Row(head, tuple(words), () if min(confidences) == CERTAIN else confidences, box)
 
 
 def _words(words: list[Any]) -> list[str]:
@@ -102,23 +118,19 @@ def _similarity(value: Any) -> int:
 
 
 def _percent(value: Any) -> int:
-    return int(CERTAIN * _fraction(value) + 1e-6)
-
-
-def _fraction(value: Any) -> float:
     if type(value) not in (int, float) or not 0 <= value <= 1:
-        raise TaskError(f"expected a number from 0 to 1 for a confidence or a box, not {shown(value)}.")
-    return float(value)
+        raise TaskError(f"expected a number from 0 to 1 for a confidence, not {shown(value)}.")
+    return int(CERTAIN * value + 1e-6)
 
 
 def _box(box: Any) -> Box | None:
     if box is None:
         return None
-    if isinstance(box, list) and len(box) == 4:
-        left, top, right, bottom = map(_fraction, box)
-        if left <= right and top <= bottom:
+    with suppress(msgspec.ValidationError):
+        left, top, right, bottom = msgspec.convert(box, Box)
+        if 0 <= left <= right <= 1 and 0 <= top <= bottom <= 1:
             return left, top, right, bottom
-    raise TaskError(f"a box is [left, top, right, bottom] in fractions of the image, not {shown(box)}.")
+    raise TaskError(f"a box is [left, top, right, bottom] in fractions of the image, from 0 to 1, not {shown(box)}.")
 
 
 def _written(row: Row, source: str) -> Any:

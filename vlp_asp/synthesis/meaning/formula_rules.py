@@ -1,6 +1,7 @@
 """A formula as an ASP rule, and its answers and witnesses by grounding that rule."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
 from itertools import combinations
 from string import ascii_uppercase
 
@@ -19,7 +20,7 @@ from vlp_asp.language.formula import (
 )
 from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import VARIABLE, Call, Program, symbols
-from vlp_asp.scenes import MOST_OBJECTS, Row, Scene
+from vlp_asp.scenes import MOST_OBJECTS, Scene
 from vlp_asp.synthesis.meaning.comparisons import facts_for, threshold_facts
 from vlp_asp.synthesis.meaning.facts import spelled, step_facts
 from vlp_asp.synthesis.meaning.grounded import shown_numbers
@@ -103,11 +104,12 @@ def _candidates(formulas: Sequence[Formula], grammar: Grammar, examples: Sequenc
     if grammar.asp or grammar.dsl or grammar.has_measures or not all(wanted):
         return scenes
 
-    def is_candidate(row: Row) -> bool:
-        words = grammar.with_kinds({row.head, *row.tags})
+    @cache
+    def is_candidate(head: str, tags: tuple[str, ...]) -> bool:
+        words = grammar.with_kinds({head, *tags})
         return any(own <= words for own in wanted)
 
-    return [Scene(tuple(filter(is_candidate, scene.objects)), scene.actions) for scene in scenes]
+    return [Scene(tuple([row for row in s.objects if is_candidate(row.head, row.tags)]), s.actions) for s in scenes]
 
 
 def _ground(

@@ -21,6 +21,9 @@ BATCH = 100_000
 MOST_ATOMS = 1_000_000
 """For one image."""
 
+MANY_SCENES = 1_000
+"""From so many, a rule's tests are ground one by one, since far fewer scenes differ in what one test notices."""
+
 _INVALID = LARGEST_INT + 1
 
 MoreFacts = Callable[[int, int], list[str]]
@@ -37,10 +40,14 @@ def ground_size(scene: Scene | None) -> int:
 
 def ground_tables(requests: Sequence[Request], grammar: Grammar, examples: Sequence[Example]) -> list[Table]:
     reading = [request for request in requests if request.primitive.reads_image]
-    for example in examples if reading else ():
-        if ground_size(example.scene) > MOST_ATOMS:
-            raise SearchError(f"{example.name}: the scene has too many rows and tags to ground. Give it fewer tags.")
+    are_tests = all(request.primitive.kind == "builtin" and max(request.shape) == 1 for request in reading)
+    if are_tests and len(reading) > 1 and len(examples) >= MANY_SCENES and not (grammar.asp or grammar.dsl):
+        return [table for request in requests for table in ground_tables([request], grammar, examples)]
     scenes, column = essentials([example.scene or Scene() for example in examples if reading], reading, grammar)
+    for position, scene in enumerate(scenes):
+        if ground_size(scene) > MOST_ATOMS:
+            name = examples[column.index(position) if column else position].name
+            raise SearchError(f"{name}: the scene has too many rows and tags to ground. Give it fewer tags.")
     cells = shown_numbers(_questions(requests, grammar), grammar, scenes, 4)
     tables = []
     for number, request in enumerate(requests):

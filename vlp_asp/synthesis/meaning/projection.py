@@ -3,8 +3,8 @@
 Few distinct scenes are then left to ground. That also bounds memory, since clingo never frees a term that it has seen.
 """
 
-from collections import Counter
 from collections.abc import Sequence
+from functools import cache
 
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.program import SYMBOL_TYPES, Constant
@@ -13,6 +13,9 @@ from vlp_asp.synthesis.meaning.table import Request
 
 _Facts = tuple[tuple[str, int], ...]
 """A row's head and then its tags, each with its confidence."""
+
+_Groups = tuple[tuple[int, ...], ...]
+"""The kinds of a scene's rows, with those that have the same head together."""
 
 
 def essentials(
@@ -26,23 +29,42 @@ def essentials(
     words = grammar.with_members(named)
     counts_rows = any(len(request.domains) == 1 for request in requests)
 
-    def noticed(rows: tuple[Row, ...]) -> tuple[_Facts, ...]:
-        """A head that no call names matters only in being the same as another, so it is named by its rank in number."""
-        ranked = Counter(row.head for row in rows).most_common() if counts_rows and rows else ()
-        ranks = {head: rank for rank, (head, _) in enumerate(ranked)}
-        kept = []
-        for row in rows:
-            if counts_rows or row.head in words or not words.isdisjoint(row.tags):
-                (head, confidence), *tags = row.weighed()
-                if head not in words:
-                    head = f"\t{ranks.get(head, 0)}"  # no word has a tab
-                kept.append(((head, confidence), *[tag for tag in tags if tag[0] in words]))
-        return tuple(sorted(kept))
+    kinds: dict[_Facts, int] = {}
+    numbers: dict[int, int] = {}
 
-    def rows(noticed: tuple[_Facts, ...]) -> tuple[Row, ...]:
-        unzipped = (zip(*facts, strict=True) for facts in noticed)
-        return tuple(Row(names[0], names[1:], confidences) for names, confidences in unzipped)
+    def kind(row: Row) -> int:
+        """A number for what is noticed of the row, or -1 for nothing. Equal rows are mostly one object."""
+        number = -1
+        if counts_rows or row.head in words or not words.isdisjoint(row.tags):
+            (head, confidence), *tags = row.weighed()
+            facts = ((head if head in words else "", confidence), *[tag for tag in tags if tag[0] in words])
+            number = kinds.setdefault(facts, len(kinds))
+        numbers[id(row)] = number
+        return number
 
-    seen: dict[tuple[tuple[_Facts, ...], ...], int] = {}
-    positions = [seen.setdefault((noticed(scene.objects), noticed(scene.actions)), len(seen)) for scene in scenes]
+    def noticed(rows: tuple[Row, ...]) -> _Groups:
+        """A head that no call names matters only in being the same as another, and only where rows are counted."""
+        found = [numbers[id(row)] if id(row) in numbers else kind(row) for row in rows]
+        if not counts_rows:
+            return (tuple(sorted([number for number in found if number >= 0])),)
+        by_head: dict[str, list[int]] = {}
+        for row, number in zip(rows, found, strict=True):
+            by_head.setdefault(row.head, []).append(number)
+        return tuple(sorted([tuple(sorted(group)) for group in by_head.values()]))
+
+    seen: dict[tuple[_Groups, _Groups], int] = {}
+    positions = [
+        seen.setdefault((noticed(scene.objects), noticed(scene.actions) if scene.actions else ()), len(seen))
+        for scene in scenes
+    ]
+    facts_of = list(kinds)
+
+    @cache
+    def row(number: int, group: int) -> Row:
+        (head, *tags), confidences = zip(*facts_of[number], strict=True)
+        return Row(head or f"\t{group}", tuple(tags), confidences)  # no word has a tab
+
+    def rows(groups: _Groups) -> tuple[Row, ...]:
+        return tuple([row(number, place) for place, group in enumerate(groups) for number in group])
+
     return [Scene(rows(objects), rows(actions)) for objects, actions in seen], positions
