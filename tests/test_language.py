@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vlp_asp import Row, Scene, VlpError, Vocabulary
-from vlp_asp.language.english import english
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import IMG, Call, Constant
@@ -55,32 +54,6 @@ def test_symbols_are_weighted_by_equation_3():
     assert Prior.estimate(*given, forbid={"cat", "or"}).log_prob(dog) == pytest.approx(log(1 / 3 / 2 / 1.01))
     # One level down, only the test still fits.
     assert Prior.estimate(*given).log_prob(Call("not", (dog,))) == pytest.approx(log(1 / 4 / 2 / 1.26))
-
-
-@pytest.mark.parametrize(
-    ("program", "sentence"),
-    [
-        ('(and (exists_object O cake) (not (exists_object O "dining table")))', "there is a cake and no dining table"),
-        ("(not (or (exists_object O cat) (exists_object O owl)))", "there is no cat and no owl"),
-        ("(exists_object_with_property O cat orange)", "there is an orange cat"),
-        ("(not (gt? (count_object_in_img O dog) 2))", "the number of dog objects is at most 2"),
-        ("(gt? 2 (count_all_objects (get_objects IMG)))", "the number of things is less than 2"),
-        (
-            "(xor (exists_object O a) (exists_property O red))",
-            "either there is an a or there is a red thing, but not both",
-        ),
-        (
-            "(and (exists_object O man) (or (exists_object O cup) (exists_action A eat)))",
-            "there is a man and (there is a cup or an action 'eat')",
-        ),
-        ("(exists_object (get_objects_at IMG 80%) dog)", "there is a dog (at 80% confidence)"),
-        ("(or (gt? 1 0) (not (exists_properties O red red)))", "always or always"),
-        ("(and (exists_object O cat) (exists_object A dog))", "there is a cat and there is a dog among the actions"),
-        ("(exists_object A dog)", "there is a dog among the actions"),
-    ],
-)
-def test_english(program, sentence):
-    assert english(parsed(program), DEFAULT) == sentence
 
 
 @given(

@@ -152,7 +152,7 @@ def test_a_planted_rule_is_found(program):
         ("(exists S (is A circle) (has B red))", "there is a circle, and a separate red thing"),
         ("(not (at_least S 1 (larger_than A 10%)))", "there is no thing more than 10% of the image across"),
         ("(for_all S (aligned A B C))", "all things lie on a line"),
-        ("(at_least S 3 (is A person))", "there are at least 3 person objects"),
+        ("(at_least S 3 (is A person))", "there are at least 3 people"),
         ("(exactly S 1 (has A red) (touching A B))", "there is exactly 1 red thing touching another thing"),
     ],
 )

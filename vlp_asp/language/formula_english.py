@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from vlp_asp.language.formula import AT_LEAST, EVERY, EXISTS, FOR_ALL, Formula, constants_of, variables_of
 from vlp_asp.language.grammar import Grammar, filled
 from vlp_asp.language.measures import constant_english
+from vlp_asp.language.nouns import Noun, article, listed, set_off, with_article
 from vlp_asp.language.program import Call
 
 _ALIKE = {
@@ -26,10 +27,12 @@ _CONVERSES = {
 """A relation as the second object has it to the first; None if it reads the same."""
 
 _IN_THE_NOUN = ("any", "is", "has")
+_ARTICLE = re.compile(r"\ban?(?= \{([0-9]+)\})")
 
 
-def with_article(phrase: str) -> str:
-    return f"{'an' if phrase[0].lower() in 'aeiou' else 'a'} {phrase}"
+def said(template: str, words: Sequence[str]) -> str:
+    """A `says` text, filled. An "a" before a placeholder agrees with the word that comes there."""
+    return filled(_ARTICLE.sub(lambda match: article(words[int(match[1])]), template), words)
 
 
 def formula_english(formula: Formula, grammar: Grammar, negated: bool) -> str:
@@ -37,7 +40,8 @@ def formula_english(formula: Formula, grammar: Grammar, negated: bool) -> str:
     if formula.quantifier == EXISTS:
         return writer.existence(negated)
     if formula.quantifier in (FOR_ALL, EVERY):
-        return "not " * negated + (writer.every() if formula.premise else writer.for_all())
+        sentence = writer.every() if formula.premise else writer.for_all()
+        return f"not {sentence}" if negated else sentence
     if formula.quantifier == AT_LEAST and formula.number == 1:
         return writer.existence(negated)
     amounts = ("at least", "fewer than") if formula.quantifier == AT_LEAST else ("exactly", "not exactly")
@@ -48,47 +52,59 @@ class _Writer:
     def __init__(self, formula: Formula, grammar: Grammar) -> None:
         self.formula, self.grammar = formula, grammar
         self.variables = formula.variables
+        self.groups = self._groups()
 
     def existence(self, negated: bool) -> str:
-        groups = self._groups()
-        phrases = [self._group(group, later=bool(place)) for place, group in enumerate(groups)]
-        if None in phrases or (negated and len(groups) > 1):
-            return "it is not so that " * negated + f"there is {self._lettered(self.variables, self.formula.stated)}"
-        text = ", and ".join(map(str, phrases))
-        verb = "there are" if text.startswith("two ") else "there is"
-        return f"{verb} no {re.sub('^an? ', '', text)}" if negated else f"{verb} {text}"
+        if (negated and len(self.groups) > 1) or not all(map(self._is_clear, self.groups)):
+            sentence = f"there is {self._lettered(self.variables, self.formula.stated)}"
+            return f"it is not so that {sentence}" if negated else sentence
+        sentence, goes_on = "", False
+        for group in self.groups:
+            verb, phrase = self._group(group, negated)
+            if sentence:
+                sentence += ", and "
+            sentence += phrase if goes_on else f"there {verb} {phrase}"
+            # After "a dog above a cup", the dog could be above the next thing too.
+            goes_on = len(group) == 1 or phrase.startswith("two ")
+        return sentence
 
     def count(self, amount: str) -> str:
         subject, conditions = self.variables[0], self.formula.conditions
         noun, traits = self._noun(subject, conditions)
-        if self.formula.number != 1:
-            noun = f"{noun}s" if noun.endswith("thing") else f"{noun} objects"
-        rest = self._predicate(conditions)
-        if rest is None:
-            return f"there {amount} {noun} {subject} {self._beside(conditions)}"
-        return _words("there", amount, noun, _listed([*traits, *filter(None, [rest])]))
+        is_one = self.formula.number == 1
+        counted = noun.one if is_one else noun.many
+        if not self._is_clear(self.variables):
+            return f"there {amount} {counted} {subject} {self._beside(conditions)}"
+        if len(self.variables) == 1:
+            return _words("there", amount, counted, _after(noun, traits))
+        claims = _after(noun, [*traits, self._relation(*self.variables)])
+        return _words("there", amount, counted, "that are each" if noun.is_simple and not is_one else "", claims)
 
     def every(self) -> str:
         assert self.formula.premise
         subject, conditions = self.variables[0], self.formula.conditions
         noun, traits = self._noun(subject, [self.formula.premise])
-        rest = self._predicate(conditions)
-        own = [self._said(one) for one in conditions if variables_of(one) == [subject]]
-        if rest is None or any(not text.startswith(f"{subject} is ") for text in own):
-            return _words(f"every {noun} {subject}", *traits, "is one", self._beside(conditions))
-        claims = [text.removeprefix(f"{subject} is ") for text in own] + [rest] * bool(rest)
-        return _words("every", noun, *traits, "is", _listed(claims))
+        if not self._is_clear(self.variables):
+            beside = self._beside(conditions)
+            premise = self._said(self.formula.premise)
+            if premise.startswith(f"{subject} is "):
+                return _words(f"every {noun.one} {subject}", *traits, "is one", beside)
+            return f"every thing {subject} such that {premise} is one {beside}"
+        claims = [self._said(one).removeprefix(f"{subject} is ") for one in _about(subject, conditions)]
+        if len(self.variables) == 2:
+            claims.append(self._relation(*self.variables))
+        return _words("every", noun.one, *traits, "is", listed(claims))
 
     def for_all(self) -> str:
         (condition,) = self.formula.conditions
-        said, size = self._said(condition), len(self.variables)
-        if size == 1 and said.startswith(f"{self.variables[0]} is "):
-            return f"every thing {said.partition(' ')[2]}"
+        claim, size = self._said(condition), len(self.variables)
+        if size == 1 and claim.startswith(f"{self.variables[0]} is "):
+            return f"every thing {claim.partition(' ')[2]}"
         if size == 2 and (relation := self._preposition(condition, variables_of(condition)[0])):
             return f"every thing is {relation} every other"
-        if said.startswith(everyone := _listed(variables_of(condition)) + " "):
-            return f"all things {said.removeprefix(everyone)}"
-        return f"all choices of {_listed(self.variables)} are such that {said}"
+        if claim.startswith(everyone := listed(variables_of(condition)) + " "):
+            return f"all things {claim.removeprefix(everyone)}"
+        return f"all choices of {listed(self.variables)} are such that {claim}"
 
     def _groups(self) -> list[list[str]]:
         """The variables that conditions join."""
@@ -98,42 +114,55 @@ class _Writer:
             groups = [*apart, set[str]().union(*(group for group in groups if group & joined))]
         return sorted(map(sorted, groups))
 
-    def _group(self, variables: list[str], later: bool) -> str | None:
-        """A noun phrase for one or two objects, or None if they need letters."""
+    def _is_clear(self, variables: Sequence[str]) -> bool:
+        """Whether these objects can do without letters."""
+        conditions = [one for one in self.formula.stated if variables_of(one)[0] in variables]
+        return len(variables) <= 2 and all(
+            self._said(one).startswith(f"{variables_of(one)[0]} is ")
+            if len(variables_of(one)) == 1
+            else one.name in _ALIKE or self._preposition(one, variables[0])
+            for one in conditions
+        )
+
+    def _group(self, variables: list[str], negated: bool) -> tuple[str, str]:
+        """The verb and the noun phrase for one object, or for two that are related."""
         conditions = [one for one in self.formula.conditions if variables_of(one)[0] in variables]
-        if len(variables) > 2:
-            return None
         if all(one.name in _ALIKE for one in conditions):
-            return f"two {'other ' * later}things of {_listed([_ALIKE[one.name][1] for one in conditions])}"
+            two = "two things" if variables == self.groups[0] else "two other things"
+            phrase = f"{two} of {listed([_ALIKE[one.name][1] for one in conditions])}"
+            return "are", f"no {phrase}" if negated else phrase
         noun, traits = self._noun(variables[0], conditions)
-        rest = self._predicate(conditions, variables)
-        first = with_article("separate " * (later and self._could_be_meant(variables[0])) + noun)
-        return None if rest is None else _words(first, _listed([*traits, *filter(None, [rest])]))
+        if len(variables) == 2:
+            traits.append(self._relation(*variables))
+        phrase = f"no {noun.bare}" if negated else self._introduced(variables[0], noun)
+        is_plural = noun.is_plural and (negated or phrase == noun.bare)
+        return "are" if is_plural else "is", _words(phrase, _after(noun, traits))
 
-    def _could_be_meant(self, variable: str) -> bool:
-        """Whether an earlier object could be taken for this one: it could, unless they are of different kinds."""
-        kinds = {variables_of(one)[0]: one.arguments[1] for one in self.formula.stated if one.name == "is"}
-        earlier = (kinds.get(other) for other in self.variables[: self.variables.index(variable)])
-        return variable not in kinds or any(kind in (None, kinds[variable]) for kind in earlier)
+    def _introduced(self, variable: str, noun: Noun, is_related: bool = False) -> str:
+        """Such as "a cup", or "another cup" where an object that was named before could be taken for it."""
+        order = self.variables if len(self.variables) <= 2 else [one for group in self.groups for one in group]
+        earlier = [self._noun(one, self.formula.stated)[0] for one in order[: order.index(variable)]]
+        if noun in earlier or (earlier and noun == Noun()):
+            return f"another {noun.one}"
+        rivals = earlier[:-1] if is_related else earlier
+        if any(None in (noun.word, other.word) or noun.word == other.word for other in rivals):
+            return f"a separate {noun.one}"
+        return noun.some
 
-    def _predicate(self, conditions: Sequence[Call], variables: Sequence[str] = ()) -> str | None:
+    def _relation(self, first: str, second: str) -> str:
         """How the first of two objects stands to the second, as in "left of a dog of another colour"."""
-        first, *others = variables or self.variables
-        sentences = (self._said(one) for one in conditions if len(variables_of(one)) == 1)
-        if len(others) > 1 or not all(re.match(r"\S+ is ", sentence) for sentence in sentences):
-            return None
-        if not others:
-            return ""
-        relations = [one for one in conditions if len(variables_of(one)) == 2]
-        prepositions = [self._preposition(one, first) for one in relations if one.name not in _ALIKE]
-        if None in prepositions:
-            return None
-        noun, traits = self._noun(others[0], conditions)
-        alike = _listed([_ALIKE[one.name][0] for one in relations if one.name in _ALIKE])
-        apart = not relations and self._could_be_meant(others[0])
-        other = "another thing" if noun == "thing" and not alike else with_article("separate " * apart + noun)
-        place = _listed(list(map(str, prepositions))) or "together with"
-        return _words(place, other, alike and f"of {alike}", f"that is {_listed(traits)}" * bool(traits))
+        relations = [one for one in self.formula.conditions if set(variables_of(one)) == {first, second}]
+        prepositions = [str(self._preposition(one, first)) for one in relations if one.name not in _ALIKE]
+        alike = listed([_ALIKE[one.name][0] for one in relations if one.name in _ALIKE])
+        noun, traits = self._noun(second, self.formula.conditions)
+        other = self._introduced(second, noun, is_related=bool(prepositions) or "another" in alike)
+        if "another" in alike and len(self.variables) == 2:
+            other = noun.some
+        if alike:
+            traits.insert(0, f"of {alike}")
+        is_direct = not traits or not noun.is_simple or (alike and len(traits) == 1)
+        that = "" if is_direct else "that are" if other == noun.bare and noun.is_plural else "that is"
+        return _words(listed(prepositions) or "together with", other, that, _after(noun, traits))
 
     def _preposition(self, relation: Call, subject: str) -> str | None:
         one, other = variables_of(relation)
@@ -142,41 +171,51 @@ class _Writer:
             return None
         return match[1] if one == subject else _CONVERSES[relation.name] or match[1]
 
-    def _noun(self, variable: str, conditions: Sequence[Call]) -> tuple[str, list[str]]:
+    def _noun(self, variable: str, conditions: Sequence[Call]) -> tuple[Noun, list[str]]:
         """Such as "red, shiny cube", and what else is said of it alone."""
-        own = [one for one in conditions if variables_of(one) == [variable]]
+        own = _about(variable, conditions)
         kinds, properties = ([str(constants_of(one)[1].value) for one in own if one.name == n] for n in ("is", "has"))
         traits = [self._said(one).removeprefix(f"{variable} is ") for one in own if one.name not in _IN_THE_NOUN]
         properties += [trait for trait in traits if " " not in trait]
-        traits = [trait for trait in traits if " " in trait]
-        traits = [f"that is {with_article(kind)}" for kind in kinds[1:]] + traits
-        return _words(", ".join(properties), kinds[0] if kinds else "thing"), traits
+        traits = [f"counted as {Noun(kind).some}" for kind in kinds[1:]] + [trait for trait in traits if " " in trait]
+        return Noun.among(self.grammar.vocabulary.objects, kinds[0] if kinds else None, tuple(properties)), traits
 
     def _lettered(self, variables: Sequence[str], conditions: Sequence[Call]) -> str:
-        nouns = [f"{with_article(self._noun(variable, conditions)[0])} {variable}" for variable in variables]
-        own = [one for one in conditions if one.name in _IN_THE_NOUN and variables_of(one)[0] in variables]
-        kinds = {variables_of(one)[0]: one for one in reversed(own) if one.name == "is"}
-        silent = [*(one for one in own if one.name != "is"), *kinds.values()]
-        rest = [self._said(one) for one in conditions if one not in silent]
-        return _listed(nouns) + f", where {_listed(rest)}" * bool(rest)
+        """The objects, each with its kind and its properties, and then all else that is said of them."""
+        nouns, rest = [], list(conditions)
+        for variable in variables:
+            own = _about(variable, conditions)
+            named = [one for one in own if one.name == "is"][:1] + [one for one in own if one.name in ("any", "has")]
+            if not self._noun(variable, named)[0].is_simple:
+                named = [one for one in named if one.name != "has"]
+            nouns.append(f"{with_article(self._noun(variable, named)[0].one)} {variable}")
+            rest = [one for one in rest if one not in named]
+        return f"{listed(nouns)}, where {listed(list(map(self._said, rest)))}" if rest else listed(nouns)
 
     def _beside(self, conditions: Sequence[Call]) -> str:
         """What goes with the first variable's object, in letters."""
         if len(self.variables) == 1:
-            return f"where {_listed(list(map(self._said, conditions)))}"
+            return f"where {listed(list(map(self._said, conditions)))}"
         return f"for which there is {self._lettered(self.variables[1:], conditions)}"
 
     def _said(self, condition: Call) -> str:
         words = [constant_english(constant, self.grammar) for constant in constants_of(condition)]
         if condition.name == "is":
-            return f"{words[0]} is {with_article(words[1])}"
+            return f"{words[0]} is {Noun(words[1]).some}"
+        if condition.name == "has":
+            words[1] = set_off(words[1])
         says = self.grammar.primitives[condition.name].says
-        return filled(says, words) if says else f"{condition.name.replace('_', ' ')} ({', '.join(words)})"
+        return said(says, words) if says else f"{condition.name.replace('_', ' ')} ({', '.join(words)})"
+
+
+def _about(variable: str, conditions: Sequence[Call]) -> list[Call]:
+    return [one for one in conditions if variables_of(one) == [variable]]
+
+
+def _after(noun: Noun, traits: Sequence[str]) -> str:
+    """The traits, to follow the noun. If that ends in a list of its own, they go on with the list."""
+    return listed(traits) if noun.is_simple or not traits else f"and {' and '.join(traits)}"
 
 
 def _words(*parts: str) -> str:
     return " ".join(filter(None, parts))
-
-
-def _listed(parts: Sequence[str]) -> str:
-    return " and ".join(filter(None, (", ".join(parts[:-1]), *parts[-1:])))

@@ -126,6 +126,8 @@ class Grammar:
     """Background knowledge, transitively closed: ("dog", "animal") makes every dog count as an animal too."""
     vocabulary: Vocabulary = field(default=Vocabulary())
     """The task's words. ASP primitives can range over them, and must find the same ones wherever they are applied."""
+    sees_only_vocabulary: bool = False
+    """Whether scenes have only the task's words, because a model is asked about no others. The English then says so."""
     dsl: str | None = None
     """A user's edited copies of the encodings, which then give the built-in primitives their meaning."""
     then: str | None = None
