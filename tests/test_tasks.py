@@ -110,7 +110,13 @@ def test_a_folder_stands_for_its_manifest():
 
 
 @pytest.mark.parametrize(
-    ("labels", "expected"), [("cat Dog CAT dog", "cat Dog cat Dog"), ("0 1 2 1", "0 1 2 1"), ("no cat dog no",) * 2]
+    ("labels", "expected"),
+    [
+        ("cat Dog CAT dog", "cat Dog cat Dog"),
+        ("0 1 2 1",) * 2,
+        ("b caf\u00e9 cafe\u0301", "b caf\u00e9 caf\u00e9"),
+        ("no cat dog no",) * 2,
+    ],
 )
 def test_a_manifest_of_classes(labels, expected):
     *support, query = labels.split()

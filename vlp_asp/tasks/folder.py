@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from vlp_asp.errors import TaskError, suggestion
+from vlp_asp.scenes import folded
 from vlp_asp.tasks.listing import entries, files_under, is_image, subfolder
 from vlp_asp.tasks.task import Example, Labelled
 from vlp_asp.text import plural, some
@@ -28,7 +29,7 @@ def folder_has_classes(root: Path) -> bool:
 
 def are_classes(names: Iterable[str]) -> bool:
     """Whether these folders or labels name several classes, and not the two sides of one."""
-    distinct = set(map(plain, names))
+    distinct = set(map(folded, names))
     has_positive, has_negative = (not distinct.isdisjoint(side) for side in (POSITIVE, NEGATIVE))
     if has_positive and has_negative:
         return False
@@ -40,13 +41,9 @@ def has_sides(root: Path) -> bool:
     return any(subfolder(subfolder(root, SUPPORT) or root, names) for names in (POSITIVE, NEGATIVE))
 
 
-def plain(name: str) -> str:
-    return name.strip().lower()
-
-
 def read_folder(root: Path) -> Labelled:
     home, folders, queries = _layout(root)
-    classes: Names = {folder.name: (plain(folder.name),) for folder in folders}
+    classes: Names = {folder.name: (folded(folder.name),) for folder in folders}
     if not folder_has_classes(root):
         classes = {True: POSITIVE, False: NEGATIVE}
         _check_sides(root, home, folders)
@@ -109,7 +106,7 @@ def _layout(root: Path) -> tuple[Path, list[Path], Path | None]:
             )
         return split, inside, queries
     # Beside bus/ and car/, a train/ without subfolders is a class, and so is such a test/ if others have the queries.
-    flat = [folder for folder in candidates if plain(folder.name) != "query" and not _subfolders(folder)]
+    flat = [folder for folder in candidates if folded(folder.name) != "query" and not _subfolders(folder)]
     folders = sorted(folder for folder in (*beside, split, *filter(_has_images, flat)) if folder)
     if not are_classes(folder.name for folder in folders) or has_sides(root):
         return root, beside, queries
@@ -148,7 +145,7 @@ def _unknown_classes(queries: Path, classes: Names, labelled: dict[bool | str, P
     unknown = [folder for folder in _subfolders(queries) if folder not in labelled.values() and _has_images(folder)]
     lacking = [names for label, names in classes.items() if label not in labelled]
     for folder in unknown:
-        hint = suggestion(plain(folder.name), [name for names in classes.values() for name in names])
+        hint = suggestion(folded(folder.name), [name for names in classes.values() for name in names])
         if hint or (labelled and lacking):
             known = some([names[0] for names in classes.values()], 10)
             raise TaskError(

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 
 from vlp_asp.errors import TaskError
+from vlp_asp.scenes import folded
 
 IMAGE_SUFFIXES = (
     *(".apng", ".avif", ".bmp", ".gif", ".heic", ".heif", ".hif", ".j2k", ".jfif", ".jp2", ".jpe", ".jpeg", ".jpg"),
@@ -19,7 +20,7 @@ def is_image(file: Path) -> bool:
 
 def subfolder(parent: Path, names: tuple[str, ...]) -> Path | None:
     """The one subfolder that has one of these names, in any letter case."""
-    named = (parent / name for name in _names(parent) if name.strip().lower() in names)
+    named = (parent / name for name in _names(parent) if folded(name) in names)
     found = [entry for entry in named if entry.is_dir()]
     if len(found) > 1:
         raise TaskError(f"{parent}: {found[0].name}/ and {found[1].name}/ mean the same. Keep one.")

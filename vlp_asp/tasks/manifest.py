@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from vlp_asp.errors import TaskError, suggestion
+from vlp_asp.scenes import folded
 from vlp_asp.tasks.crop import mark, read_crop
-from vlp_asp.tasks.folder import NEGATIVE, POSITIVE, QUERY, SUPPORT, are_classes, plain
+from vlp_asp.tasks.folder import NEGATIVE, POSITIVE, QUERY, SUPPORT, are_classes
 from vlp_asp.tasks.table_file import read_rows
 from vlp_asp.tasks.task import MOST_IMAGES, Example, Labelled
 from vlp_asp.tasks.written import scene_in, shown, write_scene
@@ -57,8 +58,8 @@ def manifest_classes(path: Path) -> dict[str, bool | str]:
     names: dict[str, bool | str] = {}
     for _, row in islice(read_rows(path, need_labels=True), _MOST_ROWS):
         label = _text(row, "label")
-        if label and plain(label) not in names and plain(_text(row, "split")) not in QUERY:
-            names[plain(label)] = label
+        if label and folded(label) not in names and folded(_text(row, "split")) not in QUERY:
+            names[folded(label)] = label
             sides = {_SIDES[name] for name in names if name in _SIDES}
             if len(sides) == 2 and not all(name.removesuffix(".0").lstrip("-").isdecimal() for name in names):
                 return {}
@@ -81,7 +82,7 @@ def _example(row: dict[str, Any], folder: Path, label: bool | None = None) -> Ex
 
 
 def _label(row: dict[str, Any], classes: dict[str, bool | str]) -> bool | str | None:
-    label, known = plain(_text(row, "label")), classes or _SIDES
+    label, known = folded(_text(row, "label")), classes or _SIDES
     if isinstance(row.get("label"), list | dict):
         raise TaskError(f"a label is one word or number, not {shown(row['label'])}.")
     if label and label not in known:
@@ -91,7 +92,7 @@ def _label(row: dict[str, Any], classes: dict[str, bool | str]) -> bool | str | 
 
 
 def _is_query(row: dict[str, Any]) -> bool:
-    split = plain(_text(row, "split"))
+    split = folded(_text(row, "split"))
     if split and split not in SUPPORT + QUERY:
         raise TaskError(f"unknown split {shown(row['split'])}. Use support or query.")
     return split in QUERY
