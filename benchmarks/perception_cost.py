@@ -15,8 +15,8 @@ from typing import Any
 
 import vlp_asp
 from benchmarks.common import command, header, python, row, run_parts
-from vlp_asp.perception import DEFAULT_MODEL
 from vlp_asp.perception.prompting import Prompts
+from vlp_asp.perception.settings import DEFAULT_MODEL
 
 TASKS = ("horse-or-dog", "skis-or-surfboard", "car-xor-bus")
 LISTED_IMAGES = 4
@@ -39,9 +39,9 @@ def timed(name: str, function: Callable[..., Any]) -> Callable[..., Any]:
 def measure(path: str, step: str) -> None:
     """In a process of its own: prints the seconds of each step, without those that load models."""
     from transformers import SmolVLMModel
+    from vlp_asp.perception.viewer import Viewer
 
     from vlp_asp.perception.models import loading
-    from vlp_asp.perception.viewer import Viewer
 
     SmolVLMModel.get_image_features = timed("encoder", SmolVLMModel.get_image_features)
     loading.load = timed("loading", loading.load)

@@ -12,8 +12,10 @@ from skimage import data
 
 from tests.perception.drawing import SIDE, balls, drawn, figure
 from vlp_asp.errors import RunError
-from vlp_asp.perception import Needs, PerceptionSettings, open_perception, restore_perception
 from vlp_asp.perception.detection import naming
+from vlp_asp.perception.needs import Needs
+from vlp_asp.perception.perceiver import Perceiver
+from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.scenes import UNNAMED, SymbolCounts, Vocabulary, believed
 from vlp_asp.tasks.task import Example
 
@@ -34,59 +36,59 @@ def drawing(*things, label=True):
     return Example("drawing", drawn(figures), label)
 
 
-def rows(eyes, example, words):
-    return believed(eyes.describe([example], words, Needs(words, eyes.supplies))[0].objects)
+def rows(perceiver, example, words):
+    return believed(perceiver.describe([example], words, Needs(words, perceiver.supplies))[0].objects)
 
 
-def said(eyes, example, words):
-    return [" ".join(row) for row in rows(eyes, example, words)]
+def said(perceiver, example, words):
+    return [" ".join(row) for row in rows(perceiver, example, words)]
 
 
 def test_drawn_shapes_are_certain_and_a_kind_outside_the_vocabulary_is_still_a_row():
-    eyes = open_perception(BOXES)
-    words = eyes.discover([drawing(("circle", "red")), drawing(("star", "blue"), label=False)], COUNTS)
+    perceiver = Perceiver(BOXES)
+    words = perceiver.discover([drawing(("circle", "red")), drawing(("star", "blue"), label=False)], COUNTS)
     assert words == Vocabulary(("circle", "star"), ("blue", "red"))
-    seen = rows(eyes, drawing(("circle", "blue"), ("triangle", "green")), words)
+    seen = rows(perceiver, drawing(("circle", "blue"), ("triangle", "green")), words)
     assert [(*row, row.confidences) for row in seen] == [("circle", "blue", ()), (UNNAMED, "green", ())]
     assert seen[0].box == pytest.approx(np.array([25, 125, 95, 195]) / SIDE, abs=0.005)
 
 
 def test_a_square_on_its_corner_is_a_diamond_unless_squares_are_turned_every_way():
-    eyes, corner = open_perception(BOXES), ("square", "red", np.pi / 4)
+    perceiver, corner = Perceiver(BOXES), ("square", "red", np.pi / 4)
     for others, names in [((0, 0), ["diamond red", "square red"]), ((0.3, 0.5), ["square red"] * 2)]:
         example = drawing(corner, *(("square", "red", turn) for turn in others))
-        assert said(eyes, example, eyes.discover([example], COUNTS))[:2] == names
+        assert said(perceiver, example, perceiver.discover([example], COUNTS))[:2] == names
 
 
 def test_the_record_restores_boxes_and_one_without_them_stays_as_it_was():
-    eyes, example = open_perception(BOXES), drawing(("star", "red"))
-    words, record = eyes.discover([example], COUNTS), json.loads(json.dumps(eyes.record()))
-    restored = restore_perception(record, PerceptionSettings())
+    perceiver, example = Perceiver(BOXES), drawing(("star", "red"))
+    words, record = perceiver.discover([example], COUNTS), json.loads(json.dumps(perceiver.record()))
+    restored = Perceiver(PerceptionSettings(), record)
     assert restored.supplies == {"counts", "properties", "boxes"}
-    assert rows(restored, example, words) == rows(eyes, example, words) != []
-    plain = open_perception(replace(BOXES, boxes=False)).record()
+    assert rows(restored, example, words) == rows(perceiver, example, words) != []
+    plain = Perceiver(replace(BOXES, boxes=False)).record()
     assert plain.keys() == record.keys() - {"boxes"}
-    assert "boxes" not in restore_perception(plain, BOXES).supplies
+    assert "boxes" not in Perceiver(BOXES, plain).supplies
     with pytest.raises(RunError, match="no valid 'boxes'"):
-        restore_perception(record | {"boxes": {"detector": "mine"}}, BOXES)
+        Perceiver(BOXES, record | {"boxes": {"detector": "mine"}})
 
 
 def test_other_figures_are_named_by_their_looks_and_the_users_words_are_taken():
-    eyes, example = open_perception(BOXES), drawing(("heart", "red"), ("circle", "purple"), ("star", "blue"))
-    words = eyes.discover([example], COUNTS)
-    assert said(eyes, example, words) == ["heart red", "circle purple", "star blue"]
+    perceiver, example = Perceiver(BOXES), drawing(("heart", "red"), ("circle", "purple"), ("star", "blue"))
+    words = perceiver.discover([example], COUNTS)
+    assert said(perceiver, example, words) == ["heart red", "circle purple", "star blue"]
     own = words.union(Vocabulary(("dot",), ("violet",)))
-    assert said(eyes, example, own) == ["heart red", "dot violet", "star blue"]
+    assert said(perceiver, example, own) == ["heart red", "dot violet", "star blue"]
 
 
 def test_solids_get_their_kind_colour_finish_and_a_box_without_the_shadow():
     things = [(80, 110, 40, "red", True), (110, 250, 25, "green", False), (220, 200, 55, "blue", False)]
-    eyes, example = open_perception(BOXES), Example("render", balls(*things), True)
-    words = eyes.discover([example], COUNTS)
-    assert said(eyes, example, words) == ["sphere red shiny", "sphere green matte", "sphere blue matte"]
-    for row, (x, y, radius, *_) in zip(rows(eyes, example, words), things, strict=True):
+    perceiver, example = Perceiver(BOXES), Example("render", balls(*things), True)
+    words = perceiver.discover([example], COUNTS)
+    assert said(perceiver, example, words) == ["sphere red shiny", "sphere green matte", "sphere blue matte"]
+    for row, (x, y, radius, *_) in zip(rows(perceiver, example, words), things, strict=True):
         assert np.multiply(row.box, SIDE) == pytest.approx([x - radius, y - radius, x + radius, y + radius], abs=4)
-    assert eyes.record()["boxes"]["outliner"][1]
+    assert perceiver.record()["boxes"]["outliner"][1]
 
 
 def test_a_photo_is_seen_by_the_detector_and_a_second_run_needs_no_torch():
@@ -94,13 +96,15 @@ def test_a_photo_is_seen_by_the_detector_and_a_second_run_needs_no_torch():
     script = """
 import sys
 from pathlib import Path
-from vlp_asp.perception import Needs, PerceptionSettings, open_perception
+from vlp_asp.perception.needs import Needs
+from vlp_asp.perception.perceiver import Perceiver
+from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.scenes import SymbolCounts, believed
 from vlp_asp.tasks.task import Example
 
-eyes, photos = open_perception(PerceptionSettings(boxes=True)), [Example("photo", Path("photo.png"), True)]
-words = eyes.discover(photos, SymbolCounts(10, 10, 0))
-(scene,) = eyes.describe(photos, words, Needs(words, eyes.supplies))
+perceiver, photos = Perceiver(PerceptionSettings(boxes=True)), [Example("photo", Path("photo.png"), True)]
+words = perceiver.discover(photos, SymbolCounts(10, 10, 0))
+(scene,) = perceiver.describe(photos, words, Needs(words, perceiver.supplies))
 print([row.box for row in believed(scene.objects) if row.head == "person"])
 print("torch" in sys.modules)
 """
@@ -112,6 +116,6 @@ print("torch" in sys.modules)
 
 def test_a_users_word_that_the_detector_lacks_is_looked_for_in_a_photo():
     photo = Example("photo", Image.fromarray(data.astronaut()), True)
-    seen = rows(open_perception(BOXES), photo, Vocabulary(("flag", "person", "tree")))
+    seen = rows(Perceiver(BOXES), photo, Vocabulary(("flag", "person", "tree")))
     assert {row.head for row in seen} - {UNNAMED} == {"flag", "person"}
     assert min(row.box[2] for row in seen if row.head == "flag") < 0.3

@@ -12,14 +12,16 @@ from transformers import AutoModelForImageTextToText
 
 from examples.draw import draw, in_quarters
 from vlp_asp.errors import PerceptionError, TaskError
-from vlp_asp.perception import DEFAULT_MODEL, Needs, PerceptionSettings, open_perception
 from vlp_asp.perception.models import loading
 from vlp_asp.perception.models.cached import CachedModel
 from vlp_asp.perception.models.interface import Question, Request, Usage
 from vlp_asp.perception.models.local import LocalModel
 from vlp_asp.perception.models.one_pass import OnePassModel
+from vlp_asp.perception.needs import Needs
+from vlp_asp.perception.perceiver import Perceiver
 from vlp_asp.perception.pictures import identify
 from vlp_asp.perception.probing.questions import NUMBERS, YES_OR_NO
+from vlp_asp.perception.settings import DEFAULT_MODEL, PerceptionSettings
 from vlp_asp.scenes import SymbolCounts, Vocabulary, believed
 from vlp_asp.tasks.task import Example
 
@@ -42,24 +44,24 @@ def drawn(*figures):
 
 def test_objects_carry_their_own_properties_and_are_counted():
     examples = [drawn("red square", "blue circle"), drawn("blue circle", "blue circle", "blue circle")]
-    eyes = open_perception(PerceptionSettings())
-    pair, three = eyes.describe(examples, WORDS, Needs(WORDS, DETAILS))
+    perceiver = Perceiver(PerceptionSettings())
+    pair, three = perceiver.describe(examples, WORDS, Needs(WORDS, DETAILS))
     sure = {row.head: dict(row.weighed()) for row in reversed(pair.objects)}
     assert sure["square"]["red"] > sure["square"].get("blue", 0)
     assert sure["circle"]["blue"] > sure["circle"].get("red", 0)
     assert min(sure["square"]["square"], sure["circle"]["circle"]) > 50 > sure.get("star", {}).get("star", 0)
     assert [row.head for row in believed(three.objects)].count("circle") == 3
-    assert eyes.usage()["images_encoded"] == 2
+    assert perceiver.usage()["images_encoded"] == 2
 
 
 def test_an_answer_does_not_depend_on_what_else_is_asked(shapes, monkeypatch, tmp_path):
-    [whole] = open_perception(PerceptionSettings()).describe(shapes[:1], WORDS, Needs(WORDS, DETAILS))
+    [whole] = Perceiver(PerceptionSettings()).describe(shapes[:1], WORDS, Needs(WORDS, DETAILS))
     monkeypatch.setenv("VLP_ASP_CACHE", str(tmp_path))
-    eyes = open_perception(PerceptionSettings())
-    [part] = eyes.describe(shapes[:1], WORDS, Needs(Vocabulary(("star",)), frozenset()))
+    perceiver = Perceiver(PerceptionSettings())
+    [part] = perceiver.describe(shapes[:1], WORDS, Needs(Vocabulary(("star",)), frozenset()))
     first = next(row for row in whole.objects if row.head == "star")
     assert [(row.head, row.confidences) for row in part.objects] == [("star", first.confidences[:1])]
-    assert eyes.usage()["requests"] == 1
+    assert perceiver.usage()["requests"] == 1
 
 
 def test_the_trie_agrees_with_plain_generation(shapes):
@@ -87,15 +89,15 @@ def test_the_trie_agrees_with_plain_generation(shapes):
 
 
 def test_words_are_found_and_added_with_one_pass_an_image(shapes):
-    eyes = open_perception(PerceptionSettings())
+    perceiver = Perceiver(PerceptionSettings())
     support = [shapes[index] for index in (0, 1, 2, 6, 7, 9)]
-    found = eyes.discover(support, SymbolCounts(1, 0, 0))
+    found = perceiver.discover(support, SymbolCounts(1, 0, 0))
     assert found in (Vocabulary(("star",)), Vocabulary(("square",)))
     wrong = support[3:5] if found.objects == ("star",) else support[5:]
-    assert {"square", "star"} <= set(eyes.extend(support, found, wrong).objects)
-    assert eyes.usage()["images_encoded"] == len(support)
+    assert {"square", "star"} <= set(perceiver.extend(support, found, wrong).objects)
+    assert perceiver.usage()["images_encoded"] == len(support)
 
-    later = open_perception(PerceptionSettings())
+    later = Perceiver(PerceptionSettings())
     renamed = [replace(example, name="other", image=example.open()) for example in reversed(support)]
     assert later.discover(renamed, SymbolCounts(1, 0, 0)) == found
     assert later.usage()["requests"] == 0
@@ -106,11 +108,12 @@ def test_words_are_found_and_added_with_one_pass_an_image(shapes):
 ASK = """
 import sys
 from pathlib import Path
-from vlp_asp.perception import *
+from vlp_asp.perception.perceiver import *
 from vlp_asp.tasks.task import Example
-eyes = open_perception(PerceptionSettings())
+perceiver = Perceiver(PerceptionSettings())
 for file in sys.argv[1:]:
-    print(*eyes.ask([Example(file, Path(file))], ["Is there a star?"])[0], eyes.usage()["requests"], flush=True)
+    [answers] = perceiver.ask([Example(file, Path(file))], ["Is there a star?"])
+    print(*answers, perceiver.usage()["requests"], flush=True)
 print("torch" in sys.modules)
 """
 
@@ -119,16 +122,16 @@ def test_a_killed_run_keeps_its_answers_and_shares_its_cache(shapes):
     command = [sys.executable, "-c", ASK, *(example.image for example in shapes)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
         confidence, _ = process.stdout.readline().split()
-        eyes = open_perception(PerceptionSettings())
-        assert eyes.ask([shapes[0], shapes[-1]], ["Is there a star?"])[0] == [int(confidence)]
+        perceiver = Perceiver(PerceptionSettings())
+        assert perceiver.ask([shapes[0], shapes[-1]], ["Is there a star?"])[0] == [int(confidence)]
         process.kill()
     assert subprocess.check_output(command[:4], text=True).split() == [confidence, "0", "False"]
 
 
 def test_an_unreadable_image_is_found_before_the_model(shapes, tmp_path):
     (tmp_path / "cut.png").write_bytes(shapes[0].image.read_bytes()[:200])
-    eyes = open_perception(PerceptionSettings(model=str(tmp_path)))
+    perceiver = Perceiver(PerceptionSettings(model=str(tmp_path)))
     with pytest.raises(TaskError, match=r"cut\.png: cannot read the image"):
-        eyes.describe([shapes[0], Example("cut", tmp_path / "cut.png")], WORDS, Needs(WORDS, DETAILS))
+        perceiver.describe([shapes[0], Example("cut", tmp_path / "cut.png")], WORDS, Needs(WORDS, DETAILS))
     with pytest.raises(PerceptionError, match=r"holds no model: it has no config\.json"):
-        eyes.describe(shapes[:1], WORDS, Needs(WORDS, DETAILS))
+        perceiver.describe(shapes[:1], WORDS, Needs(WORDS, DETAILS))

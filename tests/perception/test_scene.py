@@ -5,7 +5,7 @@ import random
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vlp_asp.perception import Needs
+from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.probing.scene import Inquiry
 from vlp_asp.scenes import Vocabulary, believed
 

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vlp_asp.errors import PerceptionError, RunError, VlpError
-from vlp_asp.perception import PerceptionSettings, open_perception, restore_perception
+from vlp_asp.perception.perceiver import Perceiver
+from vlp_asp.perception.settings import PerceptionSettings
 
 SERVED = PerceptionSettings(model="seer", server="http://127.0.0.1")
 """Never contacted: these tests ask nothing."""
@@ -39,21 +40,21 @@ def test_a_wrong_setting_is_named(choice, message):
 def test_a_wrong_prompt_file_is_named(tmp_path, name, text, message):
     (tmp_path / name).write_bytes(text)
     with pytest.raises(PerceptionError, match=message):
-        open_perception(PerceptionSettings(prompts=tmp_path))
+        Perceiver(PerceptionSettings(prompts=tmp_path))
 
 
 def test_a_name_that_is_no_model_is_named():
     with pytest.raises(PerceptionError, match=r"^no/such/folder: this is not a folder, and the Hugging Face hub"):
-        open_perception(PerceptionSettings(model="no/such/folder")).record()
+        Perceiver(PerceptionSettings(model="no/such/folder")).record()
 
 
 def test_the_record_pins_both_default_models():
-    record = json.loads(json.dumps(open_perception(PerceptionSettings()).record()))
+    record = json.loads(json.dumps(Perceiver(PerceptionSettings()).record()))
     assert len(record["revision"]) == len(record["second_opinion"][1]) == 40
     record["calibration"]["has_object"] = [2.0, 1.0]
-    assert restore_perception(record, PerceptionSettings(model="another")).record() == record
+    assert Perceiver(PerceptionSettings(model="another"), record).record() == record
     with pytest.raises(RunError, match="no valid 'calibration'"):
-        restore_perception(record | {"calibration": {"has_object": [1]}}, PerceptionSettings())
+        Perceiver(PerceptionSettings(), record | {"calibration": {"has_object": [1]}})
 
 
 JSON = st.recursive(
@@ -65,16 +66,18 @@ JSON = st.recursive(
 
 @given(st.data(), JSON)
 def test_any_damage_to_a_record_is_harmless_or_our_error(data, value):
-    record = open_perception(SERVED).record()
+    record = Perceiver(SERVED).record()
     try:
-        eyes = restore_perception(record | {data.draw(st.sampled_from(sorted(record))): value}, SERVED)
+        perceiver = Perceiver(SERVED, record | {data.draw(st.sampled_from(sorted(record))): value})
     except VlpError as error:
         assert "rule" in str(error)
     else:
-        assert eyes.usage()["requests"] == 0
+        assert perceiver.usage()["requests"] == 0
 
 
 def test_opening_imports_nothing_heavy():
-    script = "import sys; from vlp_asp.perception import *; open_perception(PerceptionSettings()); print(*sys.modules)"
+    script = (
+        "import sys; from vlp_asp.perception.perceiver import *; Perceiver(PerceptionSettings()); print(*sys.modules)"
+    )
     modules = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert not {"torch", "transformers", "PIL", "openai", "pydantic", "clingo", "lemminflect"} & set(modules)

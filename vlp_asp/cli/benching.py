@@ -37,7 +37,7 @@ def _sizes(context: Context, parameter: Parameter, lists: tuple[str, ...]) -> li
     multiple=True,
     callback=shared.words,
     metavar="NAMES",
-    help="Of ours, paper, direct, structured and centroid.  [default: all]",
+    help="Of ours, paper, direct, structured, centroid and probe.  [default: all]",
 )
 @option(
     "--parts",
@@ -61,7 +61,7 @@ def _sizes(context: Context, parameter: Parameter, lists: tuple[str, ...]) -> li
 )
 @option("--concepts", type=shared.PATH, metavar="FILE", help="True concepts, besides those in a suite's concepts.json.")
 @option("--time-limit", default=10.0, metavar="SECONDS", help="For each search.")
-@option("--embedder", metavar="ID", help="For the centroid.  [default: SigLIP2]")
+@option("--embedder", metavar="ID", help="For the centroid and the probe.  [default: SigLIP2]")
 @shared.model_itself
 @shared.running
 def bench(tasks: tuple[Path, ...], out: Path, as_json: bool, **options: Any) -> None:

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, get_args
 import click
 from click import Choice, option
 
+from vlp_asp.learning.options import split_words
 from vlp_asp.perception.settings import PerceptionSettings, Strategy
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -16,7 +17,7 @@ PATH = click.Path(path_type=Path, readable=False)
 _DEFAULTS = PerceptionSettings()
 
 
-def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
+def together(*options: Callable[[Command], Command]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for add in reversed(options):
             command = add(command)
@@ -26,7 +27,7 @@ def _together(*options: Callable[[Command], Command]) -> Callable[[Command], Com
 
 
 def words(_context: click.Context, _option: click.Parameter, lists: tuple[str, ...]) -> list[str]:
-    return [word for given in lists for word in given.split(",") if word.strip()]
+    return split_words(lists)
 
 
 as_json = option("--json", "as_json", is_flag=True, help="Print JSON.")
@@ -39,22 +40,7 @@ annotations = option(
     help="A COCO annotation file or a CLEVR scene file that describes the images, so that no model does.",
 )
 
-language = _together(
-    option(
-        "--grammar",
-        default="default",
-        metavar="NAME|FILE",
-        help="default, bongard-hoi, bongard-ow, bongard-rwr, cocologic, clevr-hans3, or a .vlp file.",
-    ),
-    option("--prior", type=Choice(("occurrence", "uniform")), default="occurrence", help="How symbols are weighted."),
-    option(
-        "--symbols", multiple=True, callback=words, metavar="WORDS", help="To add: dog,cat,property:red,action:riding."
-    ),
-    option("--forbid", multiple=True, metavar="SYMBOL", help="A symbol or primitive that the rule may not use."),
-    option("--constraints", type=PATH, metavar="FILE.lp", help="Your own constraints and background knowledge."),
-)
-
-model_itself = _together(
+model_itself = together(
     option("--model", default=_DEFAULTS.model, metavar="ID", help="A hub name, a folder, or its name on the server."),
     option("--revision", help="The commit of a model on the hub."),
     option("--perception", "strategy", type=Choice(get_args(Strategy)), default="auto", help="How the model is asked."),
@@ -62,13 +48,9 @@ model_itself = _together(
     option("--effort", help="Of a thinking model: none, minimal, low, medium or high."),
 )
 
-model = _together(
-    model_itself,
-    option("--paper", is_flag=True, help="The method as published: listing, certain facts, one round of grounding."),
-    option("--seed", type=int, help="Sample the model's replies with this seed. By default they are greedy."),
-)
+seed = option("--seed", type=int, help="Sample the model's replies with this seed. By default they are greedy.")
 
-running = _together(
+running = together(
     option("--server", metavar="URL", help="An OpenAI-compatible server that runs the model."),
     option("--device", help="cpu, cuda or mps. By default, the best one present."),
     option("--trust-remote-code", is_flag=True, help="Let the model run code of its own."),

@@ -10,7 +10,7 @@ from vlp_asp.experiments.keys import content_of, method_of
 from vlp_asp.experiments.methods import attempt
 from vlp_asp.experiments.outcome import Attempt, Outcome, Result
 from vlp_asp.experiments.plan import Cell
-from vlp_asp.learning.duplicates import survey
+from vlp_asp.learning.duplicates import find_duplicates
 from vlp_asp.perception.models.meter import metered
 from vlp_asp.tasks import Task
 
@@ -38,7 +38,7 @@ def run_cells(cells: Sequence[Cell], embedder: str) -> Iterator[Result]:
 
 
 def _scorable(task: Task) -> Task:
-    if not (query := survey(task).query):
+    if not (query := find_duplicates(task).query):
         raise TaskError(f"{task.path or task.name}: every query image is also in the support set.")
     return replace(task, query=tuple(query))
 

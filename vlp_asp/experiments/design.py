@@ -7,7 +7,7 @@ from pathlib import Path
 from vlp_asp.errors import VlpError, suggestion
 from vlp_asp.perception.settings import PerceptionSettings
 
-METHODS = ("ours", "paper", "direct", "structured", "centroid")
+METHODS = ("ours", "paper", "direct", "structured", "centroid", "probe")
 PARTS = ("accuracy", "tokens", "weights", "decoding", "parsing", "symbols", "support", "edits")
 
 MOST_SEEDS = 100

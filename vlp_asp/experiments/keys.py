@@ -6,19 +6,20 @@ from hashlib import sha256
 from pathlib import Path
 
 from vlp_asp.cache import Cache, key
+from vlp_asp.experiments.baselines import BASELINES
 from vlp_asp.experiments.plan import SEARCHES, Cell
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.grammar_file import load_grammar
+from vlp_asp.learning.options import settings_of
 from vlp_asp.perception.models.cached import CachedModel
 from vlp_asp.perception.models.source import locate
 from vlp_asp.perception.pictures import identify
 from vlp_asp.perception.prompting import Prompts
 from vlp_asp.resources import data_folder
-from vlp_asp.rules.eyes import settings_of
 from vlp_asp.tasks import Task
 
 _PACKAGE = Path(__file__).parents[1]
-_ONLY_SHOWS = {"cli", "explain", "report"}
+_ONLY_SHOWS = {"cli", "views", "teach", "report"}
 
 
 def content_of(task: Task) -> str:
@@ -32,7 +33,7 @@ def content_of(task: Task) -> str:
 def method_of(cell: Cell, embedder: str) -> str:
     """The code, the model and the settings. It fails if the model or the prompts cannot be found."""
     options, task = cell.options, cell.entry.task
-    if cell.method == "centroid":
+    if cell.method in BASELINES:
         return key(_code(), cell.method, locate(embedder).version)
     parts: list[object] = [_code(), cell.method]
     sees = not all(example.scene for example in task.support + task.query)
@@ -57,6 +58,6 @@ def _code() -> str:
     files = {*data_folder("encodings").glob("*.lp"), *data_folder("grammars").glob("*.*")} | {
         file
         for file in _PACKAGE.rglob("*.*")
-        if file.suffix in (".py", ".txt", ".lark") and _ONLY_SHOWS.isdisjoint(file.relative_to(_PACKAGE).parts)
+        if file.suffix in (".py", ".txt", ".lark", ".tsv") and _ONLY_SHOWS.isdisjoint(file.relative_to(_PACKAGE).parts)
     }
     return key(sorted(sha256(file.read_bytes()).hexdigest() for file in files))

@@ -2,12 +2,11 @@
 
 from dataclasses import replace
 
-from vlp_asp.experiments.centroid import nearest_centroid
+from vlp_asp.experiments.baselines import baseline_answers
 from vlp_asp.experiments.outcome import Attempt
 from vlp_asp.experiments.prompting import Prompter
-from vlp_asp.learning.options import Options
+from vlp_asp.learning.options import Options, settings_of
 from vlp_asp.learning.solving import solve
-from vlp_asp.rules.eyes import settings_of
 from vlp_asp.runs.solution import Solution
 from vlp_asp.tasks import Task
 
@@ -17,8 +16,8 @@ def attempt(method: str, task: Task, options: Options, embedder: str) -> Attempt
     task = replace(task, query=tuple(replace(example, label=None) for example in task.query))
     settings = settings_of(options.model)
     match method:
-        case "centroid":
-            return Attempt([*nearest_centroid(task, embedder, settings.device)])
+        case "centroid" | "probe":
+            return Attempt([*baseline_answers(method, task, embedder, settings.device)])
         case "direct":
             return Prompter(settings).on_images(task)
         case "structured":

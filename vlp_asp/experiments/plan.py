@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from vlp_asp.cache import key
 from vlp_asp.errors import VlpError, suggestion
+from vlp_asp.experiments.baselines import BASELINES
 from vlp_asp.experiments.deals import largest_size
 from vlp_asp.experiments.design import METHODS, Design
 from vlp_asp.experiments.suites import Entry
@@ -66,7 +67,7 @@ def _conditions(plain: Cell, design: Design, scratch: Path) -> Iterator[Cell]:
     variants = {}
     if "weights" in parts and searches:
         variants[UNIFORM] = replace(options, prior="uniform")
-    if "decoding" in parts and plain.method != "centroid" and not (searches and _is_written(task)):
+    if "decoding" in parts and plain.method not in BASELINES and not (searches and _is_written(task)):
         variants[SAMPLED] = replace(options, model=replace(design.model, seed=plain.seed))
     if "edits" in parts and searches:
         if _has_images(task):
@@ -85,13 +86,15 @@ def _options(entry: Entry, method: str, design: Design) -> Options:
     grammar = next(named, "default")
     if method == "paper" and entry.suite in (file.stem for file in data_folder("grammars").glob("*.vlp")):
         grammar = entry.suite  # The paper has a DSL for each data set.
-    return Options(grammar, design.model, paper=method == "paper", time_limit=design.time_limit, analyse=False)
+    return Options(
+        grammar=grammar, model=design.model, paper=method == "paper", time_limit=design.time_limit, analyse=False
+    )
 
 
 def _applies(method: str, task: Task) -> bool:
     if method == "paper":
         return not _is_written(task)
-    return method not in ("direct", "centroid") or _has_images(task)
+    return method not in ("direct", *BASELINES) or _has_images(task)
 
 
 def _is_written(task: Task) -> bool:

@@ -13,8 +13,8 @@ from vlp_asp.experiments.outcome import Result
 from vlp_asp.experiments.plan import plan
 from vlp_asp.experiments.report.benchmark import FILES, Benchmark
 from vlp_asp.experiments.suites import read_suites
+from vlp_asp.learning.options import settings_of
 from vlp_asp.perception.models.keeping import keeping_models
-from vlp_asp.rules.eyes import settings_of
 from vlp_asp.runs.folder import RunFolder
 from vlp_asp.tasks import Task
 

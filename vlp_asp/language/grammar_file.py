@@ -39,14 +39,18 @@ PLUG_IN_GRAMMARS = ("figures",)
 """The built-in grammars whose primitives are plug-ins, and are checked like a user's."""
 
 
-def load_grammar(name: str | Path) -> Grammar:
+class PythonRefused(LanguageError):
+    """The grammar names a Python file, and it was loaded without leave to run one."""
+
+
+def load_grammar(name: str | Path, *, python: bool = True) -> Grammar:
     """A built-in grammar by its name, a `.vlp` file, or such a file's text. It runs the Python files named there."""
     if isinstance(name, str) and name in _builtin_files():
         return _builtin_grammar(name)
     if is_text(name):
-        reader = _Reader(TEXT).read(Source(TEXT, dedent(str(name)) + "\n"))
+        reader = _Reader(TEXT, runs_python=python).read(Source(TEXT, dedent(str(name)) + "\n"))
     elif Path(name).exists():
-        reader = _Reader(str(name)).read_file(Path(name))
+        reader = _Reader(str(name), runs_python=python).read_file(Path(name))
     else:
         hint = suggestion(str(name), _builtin_files()) or f" The built-in ones are {', '.join(_builtin_files())}."
         raise LanguageError(f"{name}: no such grammar file or built-in grammar.{hint}")
@@ -84,7 +88,8 @@ def _builtin_grammar(name: str) -> Grammar:
 class _Reader:
     """Applies statements in order; an include applies the other file's there and then. A method is a statement."""
 
-    def __init__(self, name: str, asp: str = "", codeless: Collection[str] = ()) -> None:
+    def __init__(self, name: str, asp: str = "", codeless: Collection[str] = (), runs_python: bool = True) -> None:
+        self.runs_python = runs_python
         self.grammar = Grammar(name, asp=asp)
         self.codeless = codeless
         self.declared: dict[str, Declaration] = {}
@@ -143,6 +148,8 @@ class _Reader:
         from vlp_asp.language.python_file import run_python_file
 
         path = self._file(name)
+        if not self.runs_python and self.open_files[-1][0] not in _builtin_files().values():
+            raise PythonRefused(f"{path}: Python may not run here.")
         try:
             self.python_files.append(run_python_file(path))
         except LanguageError as error:

@@ -1,56 +1,82 @@
 """`check`: scoring a program that the user typed."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from math import isfinite
 from pathlib import Path
-from typing import Unpack
+from time import perf_counter
+from typing import Any
 
 from vlp_asp.errors import suggestion
-from vlp_asp.language.grammar import vocabulary_of
-from vlp_asp.language.program import depth
-from vlp_asp.language.sexpression import parse_program
-from vlp_asp.learning.loop import widen
-from vlp_asp.learning.options import Choices, Options
-from vlp_asp.learning.session import Session
+from vlp_asp.language.chain import grammar_chain, parse_in_first
+from vlp_asp.language.grammar import Grammar, vocabulary_of
+from vlp_asp.language.grammar_file import load_grammar
+from vlp_asp.language.program import Program, depth
+from vlp_asp.learning.duplicates import find_duplicates
+from vlp_asp.learning.options import CheckOptions, Options, with_options
+from vlp_asp.learning.options_file import options_for
+from vlp_asp.learning.sources import sources
+from vlp_asp.learning.starting import first_evidence, perceiver_for
 from vlp_asp.rules.rule import Rule
-from vlp_asp.runs.folder import SCENES_FILE, is_run
+from vlp_asp.runs.folder import SCENES_FILE, RunFolder, is_run, result_files
 from vlp_asp.runs.solution import Solution
+from vlp_asp.scenes import Vocabulary
 from vlp_asp.tasks import Task, annotated, load_task
 
 
-def check(task: Task | str | Path, program: str, **choices: Unpack[Choices]) -> Solution:
+@with_options(CheckOptions)
+def check(task: Task | str | Path, program: str, **keywords: Any) -> Solution:
     """How a typed program does on a task. A run folder stands for its scenes."""
     if not isinstance(task, Task):
         task = load_task(Path(task) / SCENES_FILE if is_run(Path(task)) else task)
-    options = Options.of(choices)
+    options = Options(**vars(options_for(task.path, keywords, CheckOptions)))
+    folder = None if options.out is None else RunFolder(Path(options.out))
+    if folder:
+        folder.check_writable()
+    grammars = grammar_chain(load_grammar(options.grammar))
+    term, grammar = parse_in_first(program, grammars)
+    if grammar is not grammars[0]:
+        options = replace(options, grammar=grammar.name, fast=False)
     (task,) = annotated([task], options.annotations)
-    session = Session(task, options)
-    term = parse_program(program, session.grammar)
-    spoken = vocabulary_of(term, session.grammar)
-    grammar = session.grammar
-    session.discover()
-    _, seconds = widen(session)  # so that the words, and so the facts and the prior, are those of `solve`
-    known = session.vocabulary
+
+    start = perf_counter()
+    duplicates = find_duplicates(task)
+    evidence = first_evidence(task, options, perceiver_for(options))
+    evidence = sources(evidence)[0](evidence)  # so that the words, the facts and the prior are those of `solve`
+    spoken = vocabulary_of(term, grammar)
     if not all(example.scene for example in task.support):
-        known = session.vocabulary = known.union(spoken)
-        session.support = session.see(task.support)
-    log_prob = session.prior().log_prob(term)
-    for words, others, role in zip(spoken, known, ("an object", "a property", "an action"), strict=True):
-        unseen = sorted(set(words) - set(others))
-        session.notes += [f"'{word}' is not {role} in any support scene.{suggestion(word, others)}" for word in unseen]
+        evidence = evidence.with_words(spoken)
+    known, log_prob = evidence.grammar.vocabulary, evidence.prior().log_prob(term)
+    notes = [*task.notes, *duplicates.notes, *evidence.notes, *_unseen(spoken, known)]
     if not isfinite(log_prob):
-        why = "it uses what this task lacks" + ", or passes the grammar's steps or limits" * grammar.has_formulas
-        if depth(term) > grammar.depth:
-            why = f"its depth is {depth(term)}, and the limit is {grammar.depth}"
-        session.notes.append(f"The search could not find this program, so it has no probability: {why}.")
-    rule = Rule(term, replace(grammar, vocabulary=known.union(spoken)), session.eyes)
-    support, query = rule.apply(session.support), rule.apply(session.survey.query)
-    return Solution(
+        notes.append(f"The search could not find this program, so it has no probability: {_why(term, grammar)}.")
+    rule = Rule(term, replace(evidence.steering.grammar, vocabulary=known.union(spoken)), evidence.perceiver)
+    solution = Solution(
         task=task,
         rule=rule,
         log_prob=log_prob,
-        support_predictions=support,
-        query_predictions=query,
-        seconds={"perception": session.eyes.seconds, "search": seconds},
-        notes=session.notes,
+        support_predictions=rule.apply(task.support if options.fast else evidence.support),
+        query_predictions=rule.apply(
+            evidence.see(duplicates.query) if folder and not options.fast else duplicates.query
+        ),
+        seconds={"perception": perf_counter() - start, "search": 0.0},
+        notes=notes,
+        folder=folder.path if folder else None,
     )
+    if folder:
+        folder.write(result_files(solution, options.command), task=task.path)
+    return solution
+
+
+def _unseen(spoken: Vocabulary, known: Vocabulary) -> Iterator[str]:
+    for words, others, role in zip(spoken, known, ("an object", "a property", "an action"), strict=True):
+        for word in sorted(set(words) - set(others)):
+            yield f"'{word}' is not {role} in any support scene.{suggestion(word, others)}"
+
+
+def _why(term: Program, grammar: Grammar) -> str:
+    if depth(term) > grammar.depth:
+        return f"its depth is {depth(term)}, and the limit is {grammar.depth}"
+    if grammar.has_formulas:
+        return "it uses what this task lacks, or passes the grammar's steps or limits"
+    return "it uses what this task lacks"

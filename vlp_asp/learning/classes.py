@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Any, Unpack
+from typing import Any
 
 from vlp_asp.errors import TaskError
-from vlp_asp.learning.options import Choices
+from vlp_asp.learning.options import Options, with_options
+from vlp_asp.learning.options_file import options_for
 from vlp_asp.learning.solving import solve_tasks
 from vlp_asp.rules.rule_file import RULE_FILE
 from vlp_asp.rules.rule_set import RuleSet, folder_name
@@ -46,7 +47,8 @@ class ClassSolutions:
             print(f"Run folder   {printable(str(self.folder))} (give this one to predict)")
 
 
-def solve_classes(classes: str | Path | Mapping[str, Inputs], **choices: Unpack[Choices]) -> ClassSolutions:
+@with_options(Options)
+def solve_classes(classes: str | Path | Mapping[str, Inputs], **keywords: Any) -> ClassSolutions:
     """One rule for each subfolder, each label of a manifest, or each entry of a mapping from names to images."""
     path = None if isinstance(classes, Mapping) else Path(classes)
     if isinstance(classes, Mapping):
@@ -57,12 +59,12 @@ def solve_classes(classes: str | Path | Mapping[str, Inputs], **choices: Unpack[
         raise TaskError(f"{classes}: expected a folder with one subfolder for each class, or a manifest of classes.")
     names = list(dict.fromkeys(str(name) for name, _ in read.support))
 
-    out = choices.get("out")
-    folder = RunFolder(Path(out)) if out is not None else None
+    options = options_for(path, keywords, Options)
+    folder = RunFolder(Path(options.out)) if options.out is not None else None
     if folder:
         folder.check_writable()
     outs = [folder.path / folder_name(name) if folder else None for name in names]
-    solved = solve_tasks([task_for(name, read, name, path) for name in names], outs, choices)
+    solved = solve_tasks([task_for(name, read, name, path) for name in names], outs, options)
     solutions = dict(zip(names, solved, strict=True))
     rules = RuleSet.of(solutions)
     if folder:

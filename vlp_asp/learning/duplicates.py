@@ -8,7 +8,7 @@ from vlp_asp.tasks.task import Example, Task
 from vlp_asp.text import plural, some
 
 
-class Survey(NamedTuple):
+class Duplicates(NamedTuple):
     identities: list[Hashable]
     """Of the support images; equal for the same image."""
     query: list[Example]
@@ -23,13 +23,13 @@ class Survey(NamedTuple):
         return [f"Not scored: {plural(len(self.repeated), 'query image')} also in the support set ({names})."]
 
 
-def survey(task: Task) -> Survey:
+def find_duplicates(task: Task) -> Duplicates:
     identities = _identities(task.support + task.query)
     support = identities[: len(task.support)]
     known = set(support)
     pairs = list(zip(task.query, identities[len(support) :], strict=True))
     repeated = [example.name for example, identity in pairs if identity in known]
-    return Survey(support, [example for example, identity in pairs if identity not in known], repeated)
+    return Duplicates(support, [example for example, identity in pairs if identity not in known], repeated)
 
 
 def _identities(examples: Sequence[Example]) -> list[Hashable]:

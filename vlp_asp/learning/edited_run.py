@@ -8,7 +8,6 @@ from vlp_asp.asp import read_asp
 from vlp_asp.errors import VlpError
 from vlp_asp.language.grammar import vocabulary_of
 from vlp_asp.learning.options import Options
-from vlp_asp.rules.eyes import Eyes, settings_of
 from vlp_asp.rules.prediction import Prediction
 from vlp_asp.rules.rule import Rule
 from vlp_asp.rules.rule_file import RULE_FILE, codeless, read_rule
@@ -23,6 +22,8 @@ from vlp_asp.tasks.manifest import read_manifest
 from vlp_asp.tasks.task import Labelled
 
 _FIXED_BY_THE_FILES = (
+    "describe",
+    "fast",
     "symbols",
     "prior",
     "forbid",
@@ -82,7 +83,7 @@ def solve_edited(run: Path, options: Options) -> Solution:
         query = []
         notes.append(f"The queries are not scored: '{missing}' runs only with --grammar {grammar.name}.")
     grammar = replace(grammar, vocabulary=grammar.vocabulary.union(vocabulary_of(edited.rule, grammar)))
-    rule = Rule(edited.rule, grammar, Eyes(settings_of(options.model, grammar), stored.model))
+    rule = Rule.restored(stored._replace(program=edited.rule, grammar=grammar), options.settings)
     proof = Proof(optimal=True) if edited.optimal else Proof(stopped="the search was stopped before its end")
     if grammar.has_formulas and edited.optimal:
         proof = Proof(stopped=f"grammar.lp lists only some formulas. To search them all, solve {run / SCENES_FILE}")
@@ -92,7 +93,7 @@ def solve_edited(run: Path, options: Options) -> Solution:
         log_prob=edited.log_prob,
         support_predictions=support,
         query_predictions=rule.apply(query),
-        seconds={"perception": rule.eyes.seconds, "search": seconds},
+        seconds={"perception": perf_counter() - start - seconds, "search": seconds},
         notes=notes,
         objective=edited.objective,
         proof=proof,

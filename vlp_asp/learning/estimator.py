@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 from vlp_asp.errors import VlpError
 from vlp_asp.language.prior import Weighting
 from vlp_asp.learning.classes import solve_classes
-from vlp_asp.learning.options import Choices, ObjectiveChoice
 from vlp_asp.learning.solving import solve
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.tasks.inputs import example_of, make_task
@@ -40,7 +39,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         forbid: Sequence[str] = (),
         require: Sequence[str] = (),
         constraints: str | Path | None = None,
-        objective: ObjectiveChoice = "auto",
+        objective: str = "auto",
         price: float | None = None,
         miss_cost: float = 1.0,
         time_limit: float = 10.0,
@@ -60,7 +59,7 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("A rule needs at least two classes, and y has one class.")
         examples = _examples(X)
         groups = [[examples[i] for i in np.flatnonzero(index == number)] for number in range(len(classes))]
-        choices: Choices = self.get_params(deep=False) | {"analyse": False}
+        choices = self.get_params(deep=False) | {"analyse": False}
         self.rule_: Any
         if len(classes) == 2:
             self.rule_ = solve(make_task(groups[1], groups[0]), **choices).rule

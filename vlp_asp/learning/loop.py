@@ -1,78 +1,45 @@
-"""Perception and search in turn, and what can then be said of the rule."""
+"""The learning loop: gather evidence, search, and go on to dearer evidence until the rule is convincing."""
 
-from collections.abc import Sequence
-from time import perf_counter
+from math import inf
+from typing import NamedTuple
 
-from vlp_asp import uncertainty
-from vlp_asp.errors import LanguageError
-from vlp_asp.learning.session import Session
-from vlp_asp.rules.prediction import Prediction
-from vlp_asp.synthesis.clock import Clock
-from vlp_asp.synthesis.meaning.meaning import Meaning
-from vlp_asp.synthesis.objective import PRICE, Objective
-from vlp_asp.synthesis.synthesize import Synthesis, synthesize
+from vlp_asp.errors import VlpError
+from vlp_asp.learning.evidence import Evidence
+from vlp_asp.learning.sources import sources
+from vlp_asp.synthesis.synthesize import Synthesis
 
+CONVINCING = 7.0, 0.15
+"""A rule is convincing if it and its errors cost no more nats than the first, plus the second for each image."""
 
-def learn(session: Session) -> tuple[Synthesis, float]:
-    """The best rule, and the seconds of all the searches that it took."""
-    synthesis, seconds = widen(session)
-    if synthesis and (synthesis.proof.optimal or synthesis.interrupted):
-        return synthesis, seconds
-    synthesis = _search(session, session.options.time_limit - seconds)
-    return synthesis, seconds + synthesis.seconds
+GOING_ON = 0.0
+"""The nats by which a rule from later evidence must be better, since more tests mean more accidents."""
 
 
-def widen(session: Session) -> tuple[Synthesis | None, float]:
-    """Describes the support images, and adds words while the rule fits badly.
-
-    Returns the last search if it had the final vocabulary, and the seconds of all of them.
-    """
-    task, options = session.task, session.options
-    session.support = session.see(task.support)
-    seconds = 0.0
-    written = any(example.scene for example in task.support)
-    if options.paper or not session.sees or session.grammar.has_formulas or written:
-        return None, seconds
-    for _ in range(uncertainty.MOST_EXTENSIONS):
-        synthesis = _search(session, (options.time_limit - seconds) / 2)
-        seconds += synthesis.seconds
-        answers = synthesis.answers
-        wrong = [example for example, given in zip(task.support, answers, strict=True) if given != example.label]
-        tests = len(list(session.grammar.tests(synthesis.rule)))
-        before = session.vocabulary
-        if not synthesis.interrupted and uncertainty.fits_badly(len(answers), len(wrong), tests):
-            session.vocabulary = session.eyes.extend(task.support, before, wrong)
-        if session.vocabulary == before:
-            return synthesis, seconds
-        session.support = session.see(task.support)
-    return None, seconds
+class Learnt(NamedTuple):
+    evidence: Evidence
+    synthesis: Synthesis
+    seconds: float
+    """Of all the searches."""
+    notes: tuple[str, ...]
 
 
-def _search(session: Session, limit: float) -> Synthesis:
-    clock, start = Clock(limit), perf_counter()
-    options, scenes = session.options, session.scenes
-    prior = session.prior()
-    name = options.objective
-    if name == "auto":
-        name = "mdl" if options.price else uncertainty.objective(scenes)
-    price = options.price or (uncertainty.price(session.grammar, scenes) if uncertainty.thresholds(scenes) else PRICE)
-    synthesis = synthesize(
-        Meaning(session.grammar, session.support, session.eyes.ask),
-        prior,
-        clock,
-        Objective(name, price, options.miss_cost),
-        restriction=session.steering.restriction(prior),
-        threads=options.threads,
-    )
-    session.eyes.seconds += perf_counter() - start - clock.elapsed  # the clock stops for plug-ins and questions
-    return synthesis
+def learn(evidence: Evidence) -> Learnt:
+    enough = CONVINCING[0] + CONVINCING[1] * len(evidence.support)
+    limit = evidence.options.time_limit
+    first, *later = sources(evidence)
 
-
-def check_agreement(synthesis: Synthesis, support: Sequence[Prediction]) -> None:
-    """A proof says nothing about a rule whose plug-ins answer differently the second time."""
-    for image, answer in enumerate(synthesis.answers):
-        if support[image].prediction != answer:
-            raise LanguageError(
-                f"{synthesis.rule} gave two different answers on {support[image].image}. "
-                "A primitive must depend on its arguments and the image alone."
-            )
+    evidence = first(evidence)
+    best = evidence.search(limit, yield_above=enough if later else inf)
+    learnt = Learnt(evidence, best, best.seconds, ())
+    for source in later:
+        if learnt.synthesis.score <= enough or learnt.synthesis.interrupted or learnt.seconds >= limit:
+            break
+        try:
+            evidence = source(evidence)
+            found = evidence.search(limit - learnt.seconds)
+        except VlpError as error:  # The rule so far must not be lost.
+            return learnt._replace(notes=(f"The search could not go on to further evidence: {error}",))
+        if found.score + GOING_ON < learnt.synthesis.score:
+            learnt = learnt._replace(evidence=evidence, synthesis=found)
+        learnt = learnt._replace(seconds=learnt.seconds + found.seconds)
+    return learnt

@@ -1,99 +1,129 @@
-"""The choices that `solve` and `check` take."""
+"""The options of `solve` and `check`, declared once for the API, the command line and `vlp-asp.toml`."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from math import isfinite
+import inspect
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Literal, TypedDict, get_args
+from typing import Any, Literal, NamedTuple, TypeVar
 
 from vlp_asp.errors import VlpError, suggestion
-from vlp_asp.language.prior import Weighting
-from vlp_asp.perception.settings import PerceptionSettings
+from vlp_asp.perception.settings import DEFAULT_MODEL, PerceptionSettings
 from vlp_asp.scenes import Vocabulary
-from vlp_asp.tasks.task import AnnotationFiles
 
-ObjectiveChoice = Literal["auto", "accuracy", "mdl"]
+Given = TypeVar("Given")
+Function = TypeVar("Function", bound=Callable[..., object])
 
-_RANGES = {
-    "time_limit": (0.001, 10**7),
-    "price": (0.001, 1000),
-    "miss_cost": (0.001, 1000),
-    "threads": (1, 64),
-    "top": (1, 100),
-}
+EVERYDAY, LANGUAGE, SEARCH, MODEL = "Everyday options", "What the rule may say", "The search", "The model"
 
 
-class Choices(TypedDict, total=False):
-    """The keyword arguments of `solve` and `check`. `Options` has their meanings and defaults."""
-
-    grammar: str | Path
-    model: str | PerceptionSettings | None
-    annotations: AnnotationFiles
-    paper: bool
-    symbols: Sequence[str] | Vocabulary
-    prior: Weighting
-    forbid: Sequence[str]
-    require: Sequence[str]
-    constraints: str | Path | None
-    objective: ObjectiveChoice
-    price: float | None
-    miss_cost: float
-    time_limit: float
-    threads: int
-    top: int
-    analyse: bool
-    out: str | Path | None
-    command: str | None
+class About(NamedTuple):
+    help: str
+    group: str | None
+    """Of `--help`. None if the command line does not have the option as it is."""
+    metavar: str | None = None
+    limits: tuple[float, float] | None = None
+    """The option is a number of their type, between them."""
+    choices: tuple[str, ...] = ()
+    flag: str | None = None
+    """Its name on the command line, if that differs."""
 
 
-@dataclass(frozen=True)
-class Options:
-    grammar: str | Path = "default"
-    """A built-in name or a `.vlp` file."""
-    model: str | PerceptionSettings | None = None
-    annotations: AnnotationFiles = None
-    """COCO annotation files or CLEVR scene files that describe the images, so that no model does."""
-    paper: bool = False
-    """The method as published: listing, certain facts and one round of grounding."""
-    symbols: Sequence[str] | Vocabulary = ()
-    """Words to add, such as `dog`, `property:red` and `action:ride`."""
-    prior: Weighting = "occurrence"
-    forbid: Sequence[str] = ()
-    require: Sequence[str] = ()
-    constraints: str | Path | None = None
-    objective: ObjectiveChoice = "auto"
-    """`auto` is `accuracy` where all facts are certain, and `mdl` where there are confidences or a `price`."""
-    price: float | None = None
-    """Of one error under `mdl`, in nats."""
-    miss_cost: float = 1.0
-    """Of a missed positive, where a false alarm costs 1, once both classes weigh the same."""
-    time_limit: float = 10.0
-    threads: int = 1
-    top: int = 1
-    analyse: bool = True
-    """Whether to look for shorter rules, rivals and doubtful labels."""
-    out: str | Path | None = None
-    """The run folder. By default none is written."""
-    command: str | None = None
-    """What the report shows as the way to run this again."""
+def option(default: Given, *about: Any, **more: Any) -> Given:
+    return field(default=default, metadata={"about": About(*about, **more)})
 
-    @classmethod
-    def of(cls, choices: Choices) -> "Options":
-        known = [field.name for field in fields(cls)]
-        for name in choices.keys() - set(known):
-            raise VlpError(f"Unknown option '{name}'.{suggestion(name, known)}")
-        lists = {
-            name: value.split(",") if name == "symbols" else [value]
-            for name in ("symbols", "forbid", "require")
-            if isinstance(value := choices.get(name), str)
-        }
-        return cls(**{**choices, **lists})  # type: ignore[arg-type]
+
+@dataclass(frozen=True, kw_only=True)
+class CheckOptions:
+    """What decides how the images are seen, and how probable a rule is."""
+
+    describe: Sequence[str] = option((), "What you are looking for, in your own words.", EVERYDAY, "TEXT")
+    fast: bool = option(False, "Use looks alone, and never load the vision-language model.", EVERYDAY)
+    out: str | Path | None = option(None, "The run folder to write.", EVERYDAY, "DIR")
+    symbols: Sequence[str] | Vocabulary = option((), "Words to add: dog,property:red,action:riding.", EVERYDAY, "WORDS")
+    forbid: Sequence[str] = option((), "Words or primitives that the rule may not use.", EVERYDAY, "WORDS")
+    grammar: str | Path = option("default", "A built-in grammar's name, or a .vlp file.", LANGUAGE, "NAME|FILE")
+    constraints: str | Path | None = option(None, "Your own ASP: constraints and knowledge.", LANGUAGE, "FILE.lp")
+    prior: Literal["occurrence", "uniform"] = option(
+        "occurrence", "How words are weighted.", LANGUAGE, choices=("occurrence", "uniform")
+    )
+    annotations: str | Path | Sequence[str | Path] | None = option(
+        (), "COCO or CLEVR files that describe the images, so that no model does.", MODEL, "FILE"
+    )
+    paper: bool = option(False, "The method as published: listing, certain facts and no looks.", MODEL)
+    model: str | PerceptionSettings | None = option(None, "A model's name, or PerceptionSettings.", None)
+    command: str | None = option(None, "What the report shows as the way to run this again.", None)
 
     def __post_init__(self) -> None:
-        for name, (least, most) in _RANGES.items():
-            value = getattr(self, name)
-            if value is not None and not (isfinite(value) and least <= value <= most):
-                raise VlpError(f"--{name.replace('_', '-')} must be from {least} to {most:,}, not {value}.")
-        for name, type_ in (("prior", Weighting), ("objective", ObjectiveChoice)):
-            if getattr(self, name) not in get_args(type_):
-                raise VlpError(f"--{name} must be {' or '.join(get_args(type_))}, not {getattr(self, name)!r}.")
+        for name, about in declared(type(self)).items():
+            value, flag = getattr(self, name), f"--{name.replace('_', '-')}"
+            if about.limits and value is not None and not about.limits[0] <= value <= about.limits[1]:
+                least, most = about.limits
+                raise VlpError(f"{flag} must be from {least:g} to {most:,.0f}, not {value}.")
+            if about.choices and value not in about.choices:
+                raise VlpError(f"{flag} must be {' or '.join(about.choices)}, not {value!r}.")
+            if about.metavar in ("TEXT", "WORDS") and isinstance(value, str):
+                object.__setattr__(self, name, split_words([value]) if about.metavar == "WORDS" else [value])
+        if self.fast and (self.paper or self.settings.server or self.settings.model != DEFAULT_MODEL):
+            raise VlpError("--fast uses no vision-language model, so it cannot go with --paper, --model or --server.")
+        if self.paper and self.describe:
+            raise VlpError("--paper is the method as published, which has no --describe. Add words with --symbols.")
+
+    @property
+    def settings(self) -> PerceptionSettings:
+        return settings_of(self.model)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(CheckOptions):
+    """And what decides the search."""
+
+    require: Sequence[str] = option((), "Words or primitives that the rule must use.", LANGUAGE, "WORDS")
+    time_limit: float = option(10.0, "For all the searches for one rule.", SEARCH, "SECONDS", (0.001, 1e7))
+    objective: Literal["auto", "accuracy", "mdl"] = option(
+        "auto",
+        "accuracy: fewest errors, then most probable. mdl: one sum of both. auto: mdl if facts are uncertain.",
+        SEARCH,
+        choices=("auto", "accuracy", "mdl"),
+    )
+    price: float | None = option(None, "Of one error under mdl.", SEARCH, "NATS", (0.001, 1000.0))
+    miss_cost: float = option(1.0, "Of a missed positive, where a false alarm costs 1.", SEARCH, "X", (0.001, 1000.0))
+    top: int = option(1, "Also list the K best rules that really differ.", SEARCH, "K", (1, 100))
+    threads: int = option(1, "Cores for the search. The proven rule is the same.", SEARCH, "N", (1, 64))
+    presolve: bool = option(True, "Narrow the search before clingo gets it.", SEARCH)
+    analyse: bool = option(True, "Judge the rule: expected accuracy, rivals, doubtful labels.", SEARCH, flag="analysis")
+
+
+def settings_of(model: str | PerceptionSettings | None) -> PerceptionSettings:
+    return model if isinstance(model, PerceptionSettings) else PerceptionSettings(model=model or DEFAULT_MODEL)
+
+
+def declared(options: type[CheckOptions]) -> dict[str, About]:
+    return {one.name: one.metadata["about"] for one in fields(options)}
+
+
+def split_words(lists: Sequence[str]) -> list[str]:
+    return [word.strip() for given in lists for word in given.split(",") if word.strip()]
+
+
+def check_names(given: Sequence[str], options: type[CheckOptions]) -> None:
+    known = declared(options)
+    for name in given:
+        if name in declared(Options) and name not in known:
+            raise VlpError(f"'{name}' is an option of the search, and check does not search. Leave it out.")
+        if name not in known:
+            raise VlpError(f"Unknown option '{name}'.{suggestion(name, known)}")
+
+
+def with_options(options: type[CheckOptions]) -> Callable[[Function], Function]:
+    """Spells out a function's `**keywords` as the fields of `options`, for `help` and for editors."""
+
+    def decorate(function: Function) -> Function:
+        signature = inspect.signature(function)
+        *positional, _ = signature.parameters.values()
+        keywords = inspect.signature(options).parameters.values()
+        vars(function)["__signature__"] = signature.replace(parameters=[*positional, *keywords])
+        lines = (f"{name}: {about.help}" for name, about in declared(options).items())
+        function.__doc__ = "\n".join((inspect.cleandoc(function.__doc__ or ""), "", *lines))
+        return function
+
+    return decorate

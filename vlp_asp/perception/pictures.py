@@ -31,6 +31,11 @@ class Picture:
         return self.decoded or _decode(self.example)
 
 
+def has_pixels(example: Example) -> bool:
+    """A written scene need not. Any other example must, so its missing file is an error when it is read."""
+    return example.scene is None or example.file is not None or not isinstance(example.image, Path | None)
+
+
 def identify(examples: Sequence[Example], cache: Cache) -> list[Picture]:
     """Read every image, so that an unreadable one is reported before any model is loaded."""
     return [

@@ -57,6 +57,10 @@ class Result:
     rule: Rule
     log_prob: float
     """Under the task's prior; minus infinity if its grammar and vocabulary cannot derive the rule."""
+    charge: float = 0.0
+    """What the rule's looks pay for their errors on left-out images, in nats. It is no part of `log_prob`."""
+    considered: Sequence[str] = ()
+    """The words that were put to the model, or that looks were made from."""
     support_predictions: Sequence[Prediction]
     query_predictions: Sequence[Prediction]
     seconds: dict[str, float]
@@ -122,6 +126,7 @@ class Result:
             "errors": self.errors,
             "accuracy": self.accuracy,
             "log_prob": self.log_prob if isfinite(self.log_prob) else None,
+            "charge": self.charge,
             "objective": self.objective,
             "optimal": self.optimal,
             "proof": vars(self.proof) | {"text": str(self.proof)},
@@ -138,7 +143,9 @@ class Result:
             "look_alike": analysis.look_alike,
             "cross_validation": analysis.cross_validation and analysis.cross_validation._asdict(),
             "vocabulary": self.rule.vocabulary._asdict(),
-            "usage": self.rule.eyes.usage(),
+            "considered": self.considered,
+            "cost": self.rule.cost,
+            "usage": self.rule.perceiver.usage(),
             "seconds": self.seconds,
             "notes": self.notes,
             "run": self.folder and str(self.folder),

@@ -1,7 +1,7 @@
 """A rule, with all that applying it takes."""
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -9,9 +9,10 @@ from pathlib import Path
 from vlp_asp.errors import TaskError
 from vlp_asp.language.english import english
 from vlp_asp.language.grammar import Grammar
-from vlp_asp.language.program import Program
+from vlp_asp.language.program import Program, mentions
+from vlp_asp.perception.perceiver import Perceiver
 from vlp_asp.perception.settings import PerceptionSettings
-from vlp_asp.rules.eyes import Eyes, details, scene_calls, settings_of, words_read
+from vlp_asp.rules.needs import needs_of
 from vlp_asp.rules.prediction import Prediction, predictions
 from vlp_asp.rules.rule_file import StoredRule, read_rule, rule_text, write_rule
 from vlp_asp.scenes import Vocabulary
@@ -27,7 +28,7 @@ SCENES_AT_A_TIME = 250
 class Rule:
     term: Program
     grammar: Grammar
-    eyes: Eyes
+    perceiver: Perceiver
 
     @classmethod
     def load(
@@ -40,17 +41,19 @@ class Rule:
         return cls.restored(read_rule(Path(path), grammar), model)
 
     @classmethod
-    def restored(cls, stored: StoredRule, model: PerceptionSettings | None, others: Sequence[Eyes] = ()) -> "Rule":
-        """Shares one of the `others` that has the same model, so that it is loaded once."""
-        shared = (eyes for eyes in others if eyes.record() == stored.model)
-        eyes = next(shared, None) or Eyes(settings_of(model, stored.grammar), stored.model)
-        return cls(stored.program, stored.grammar, eyes)
+    def restored(cls, stored: StoredRule, model: PerceptionSettings | None, others: Sequence[Perceiver] = ()) -> "Rule":
+        """Shares one of the `others` that has the same record, so that its models are loaded once."""
+        settings = model or PerceptionSettings()
+        if stored.grammar.has_formulas:
+            settings = replace(settings, boxes=True)
+        shared = (other for other in others if stored.model and other.record() == stored.model)
+        return cls(stored.program, stored.grammar, next(shared, None) or Perceiver(settings, stored.model))
 
     def save(self, path: str | Path) -> None:
         write_rule(Path(path), self.to_json_text())
 
     def to_json_text(self) -> str:
-        return rule_text(self.term, self.grammar, self.eyes.record())
+        return rule_text(self.term, self.grammar, self.perceiver.record())
 
     @property
     def program(self) -> str:
@@ -67,6 +70,14 @@ class Rule:
     @property
     def tests(self) -> list[str]:
         return list(dict.fromkeys(map(str, self.grammar.tests(self.term))))
+
+    @property
+    def cost(self) -> str:
+        """What applying it to a new image takes, as a sentence."""
+        asks = any(
+            self.grammar.primitives[name].kind == "ask" for name in mentions(self.term) & {*self.grammar.primitives}
+        )
+        return self.perceiver.cost(needs_of(self.term, self.grammar), asks)
 
     @cached_property
     def identity(self) -> str:
@@ -102,10 +113,8 @@ class Rule:
 
     def apply(self, examples: Sequence[Example]) -> list[Prediction]:
         """The model is asked only for the facts that the rule reads."""
-        calls = scene_calls(self.term, self.grammar)
-        words = words_read(self.term, self.grammar)
-        seen = self.eyes.describe(examples, self.vocabulary, words, details(primitive for _, primitive in calls))
-        return predictions(self.term, Meaning(self.grammar, seen, self.eyes.ask))
+        seen = self.perceiver.describe(examples, self.vocabulary, needs_of(self.term, self.grammar))
+        return predictions(self.term, Meaning(self.grammar, seen, self.perceiver.ask))
 
 
 Apply = Callable[[Sequence[Example]], list[Prediction]]

@@ -92,7 +92,7 @@ def load_rule(
     several = shaped(stored, StoredClasses, file)
     rules: dict[str, Rule] = {}
     for name, one in several.classes.items():
-        rules[name] = Rule.restored(rule_from(one, file, grammar), model, [rule.eyes for rule in rules.values()])
+        rules[name] = Rule.restored(rule_from(one, file, grammar), model, [rule.perceiver for rule in rules.values()])
     return RuleSet(rules, several.otherwise)
 
 

@@ -11,8 +11,9 @@ from vlp_asp.perception.detection.found import Found, overlaps
 from vlp_asp.perception.detection.lexicon import KINDS
 from vlp_asp.perception.detection.naming import Namer
 from vlp_asp.perception.detection.networks import Detector, Outliner, Proposer
+from vlp_asp.perception.looks.embedder import Embedder
 from vlp_asp.perception.pictures import Picture
-from vlp_asp.perception.record import Finders
+from vlp_asp.perception.record import FULL_SIDE, Finders
 from vlp_asp.scenes import MOST_OBJECTS
 
 FINDER_VERSION = 6
@@ -24,8 +25,10 @@ Ground = Literal["flat", "plain", "busy"]
 class Finder:
     """The ways of finding are imported only for an answer that is not in the cache."""
 
-    def __init__(self, models: Finders, device: str | None, cache: Cache) -> None:
-        self._models, self._device, self._cache = models, device, cache
+    def __init__(self, models: Finders, side: int, device: str | None, embedder: Embedder) -> None:
+        """The detector gets photos whose shorter side is `side`."""
+        self._models, self._side, self._device, self._cache = models, side, device, Cache()
+        self.namer = Namer(embedder)
 
     @cached_property
     def detector(self) -> Detector:
@@ -39,13 +42,9 @@ class Finder:
     def outliner(self) -> Outliner:
         return Outliner(*self._models["outliner"], self._device)
 
-    @cached_property
-    def namer(self) -> Namer:
-        return Namer(*self._models["namer"], self._device, self._cache)
-
     def pinned(self) -> Finders:
         """The models, with the commit of each that has been used."""
-        used: Mapping[str, Any] = vars(self)
+        used: Mapping[str, Any] = vars(self) | {"namer": self.namer.embedder}
         return {
             role: (name, used[role].source.commit if role in used else revision)
             for role, (name, revision) in self._models.items()
@@ -64,12 +63,20 @@ class Finder:
         found.sort(key=lambda one: (-one.confidence, (one.box[0] - one.box[2]) * (one.box[3] - one.box[1])))
         return sorted(found[:MOST_OBJECTS], key=lambda one: one.box)
 
+    def kinds_in_photo(self, picture: Picture) -> dict[str, int] | None:
+        """The confidence of the surest object of each kind that the detector finds. None on a plain ground."""
+        if self._remembered(lambda: _is_plain(picture), "plain", picture.digest):
+            return None
+        found = sorted(self._in_photo(picture, ()), key=lambda one: one.confidence)
+        return {one.names[0]: one.confidence for one in found}
+
     def unknown(self, words: Sequence[str]) -> list[str]:
         """The words that no finder gives, so they are the user's."""
-        return [word for word in words if word not in KINDS and word not in self._labels]
+        return [word for word in words if word not in KINDS and word not in self.kinds]
 
     @cached_property
-    def _labels(self) -> list[str]:
+    def kinds(self) -> list[str]:
+        """Those that the detector knows."""
         return list(self._remembered(self.detector.labels, "labels", self.detector.source.version))
 
     def _solids(self, picture: Picture) -> list[Found]:
@@ -83,10 +90,10 @@ class Finder:
     def _in_photo(self, picture: Picture, words: Sequence[str]) -> list[Found]:
         from vlp_asp.perception.detection.photos import detected_objects, sought_objects
 
-        found = self._found(
-            lambda: detected_objects(picture.pixels(), self.detector), picture, self.detector.source.version
-        )
-        if not (others := [word for word in words if word not in self._labels]):
+        detector, side = self.detector, self._side
+        identity = [detector.source.version] if side == FULL_SIDE else [detector.source.version, side]
+        found = self._found(lambda: detected_objects(picture.pixels(), detector, side), picture, *identity)
+        if not (others := [word for word in words if word not in self.kinds]):
             return found
         sought = self._found(
             lambda: sought_objects(picture.pixels(), self.proposer, others),
@@ -112,9 +119,13 @@ def _survey(picture: Picture) -> tuple[Ground, list[Found]]:
     """The kind of ground, and the objects if it is a drawing, which takes no model."""
     from vlp_asp.perception.detection.drawings import drawn_objects
     from vlp_asp.perception.detection.regions import flat_regions
+
+    if regions := flat_regions(np.asarray(picture.pixels())):
+        return "flat", drawn_objects(regions)
+    return "plain" if _is_plain(picture) else "busy", []
+
+
+def _is_plain(picture: Picture) -> bool:
     from vlp_asp.perception.detection.solids import has_plain_ground
 
-    image = picture.pixels()
-    if regions := flat_regions(np.asarray(image)):
-        return "flat", drawn_objects(regions)
-    return "plain" if has_plain_ground(image) else "busy", []
+    return has_plain_ground(picture.pixels())

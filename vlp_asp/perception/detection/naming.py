@@ -1,18 +1,17 @@
 """Naming an object by its looks: SigLIP compares its crop with words. All scores are log-odds up to a constant."""
 
 from base64 import b64decode
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from io import BytesIO
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from vlp_asp.cache import key
 from vlp_asp.perception.detection.found import Found
 from vlp_asp.perception.detection.lexicon import KINDS
-from vlp_asp.perception.models.matcher import Matcher
+from vlp_asp.perception.looks.embedder import Embedder
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.probing.calibration import logistic, percent
 from vlp_asp.perception.ranking import Array
@@ -63,9 +62,14 @@ class Crop(Picture):
         return Image.fromarray(pixels.take(y, axis=0, mode="clip").take(x, axis=1, mode="clip"))
 
 
-class Namer(Matcher):
+class Namer(NamedTuple):
+    embedder: Embedder
+
     def scores(self, crop: Crop, words: Sequence[str]) -> Array:
-        return np.array([SCALE * cosine for cosine in self.similarities(crop, [f"a {word}" for word in words])])
+        if not words:
+            return np.zeros(0)
+        texts = self.embedder.texts([f"a {word}" for word in words])
+        return np.asarray(SCALE * (texts @ self.embedder.images([crop])[0]))
 
     def choose(self, crop: Crop, words: Sequence[str]) -> tuple[str, int]:
         """The word that fits best, and the confidence in it against the others."""
@@ -92,15 +96,3 @@ class Namer(Matcher):
             words.append(KINDS[best := gains.argmax()])
             fit = np.maximum(fit, scores[:, [best]])
         return words
-
-    @cached_property
-    def _texts(self) -> dict[str, Any]:
-        return {}
-
-    def _embedding(self, kind: str, identity: str, inputs: Callable[[], dict[str, Any]]) -> Any:
-        """Words stay in memory, since every crop is compared with the whole lexicon."""
-        if kind != "text":
-            return super()._embedding(kind, identity, inputs)
-        if identity not in self._texts:
-            self._texts[identity] = super()._embedding(kind, identity, inputs)
-        return self._texts[identity]

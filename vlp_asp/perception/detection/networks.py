@@ -53,11 +53,12 @@ class Detector(Network):
             config, _ = PreTrainedConfig.get_config_dict(self.source.name, revision=self.source.commit)
             return list(config["id2label"].values())
 
-    def detect(self, image: "Image") -> tuple[Array, Array, list[str]]:
+    def detect(self, image: "Image", side: int) -> tuple[Array, Array, list[str]]:
         """Boxes, their scores and their names."""
         model, processor = self._loaded
         with self._running():
-            inputs = processor(images=image, return_tensors="pt")
+            size = {"shortest_edge": side, "longest_edge": side * 5 // 3}
+            inputs = processor(images=image, size=size, return_tensors="pt")
             outputs = model(**inputs.to(model.device, model.dtype))
             scores, labels = outputs.logits[0].float().softmax(-1)[:, :-1].max(-1)
             names = [model.config.id2label[label] for label in labels.tolist()]

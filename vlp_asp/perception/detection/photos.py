@@ -24,8 +24,8 @@ SHADES = ("black", "grey", "white")
 """In a photo these are as often the light as the object."""
 
 
-def detected_objects(image: Image, detector: Detector) -> list[Found]:
-    boxes, scores, names = detector.detect(image)
+def detected_objects(image: Image, detector: Detector, side: int) -> list[Found]:
+    boxes, scores, names = detector.detect(image, side)
     order = distinct(boxes, scores, 0.3, 0.7)
     shares = inside(boxes)
     found = []

@@ -9,7 +9,7 @@ from vlp_asp.perception.detection.finder import Finder
 from vlp_asp.perception.detection.found import DIAMOND, FILLED, OUTLINED, TURNED_SQUARE, Found
 from vlp_asp.perception.detection.lexicon import OTHER_KINDS
 from vlp_asp.perception.detection.naming import Crop
-from vlp_asp.perception.interface import Needs
+from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.probing.scene import HOPELESS
 from vlp_asp.perception.probing.strategy import Probing
@@ -42,8 +42,6 @@ class Finding:
         ]
         placed = [(picture, one) for picture, found in zip(pictures, seen, strict=True) for one in found]
         crops = [Crop.of(picture, one) for picture, one in placed if not one.names]
-        for crop in track(crops, "Naming objects"):
-            self.finder.namer.embed(crop)
         kinds = _names([one for _, one in placed]) + (self.finder.namer.fewest_words(crops) if crops else [])
         kinds = list(dict.fromkeys(kinds))
         heads = [
@@ -54,13 +52,8 @@ class Finding:
         words = Vocabulary(_best(kinds, heads, labels, counts.objects), properties)
         if not counts.actions:
             return words
-        return words.union(self.probing.discover(pictures, labels, SymbolCounts(0, 0, counts.actions)))
-
-    def extend(
-        self, pictures: Sequence[Picture], labels: Sequence[bool], vocabulary: Vocabulary, wrong: Sequence[Picture]
-    ) -> Vocabulary:
-        """A second look would find the same objects."""
-        return vocabulary
+        actions = self.probing.discover(pictures, labels, SymbolCounts(0, 0, counts.actions), Vocabulary(), ())
+        return words.union(actions.kept)
 
     def describe(self, pictures: Sequence[Picture], vocabulary: Vocabulary, needs: Needs) -> list[Scene]:
         kinds = [word for word in vocabulary.objects if word != UNNAMED]
@@ -71,7 +64,7 @@ class Finding:
         ]
         if not needs.words.actions:
             return scenes
-        acted = self.probing.describe(pictures, vocabulary, replace(needs, words=needs.words._replace(properties=())))
+        acted = self.probing.describe(pictures, vocabulary, needs._replace(words=needs.words._replace(properties=())))
         return [replace(scene, actions=other.actions) for scene, other in zip(scenes, acted, strict=True)]
 
     def _row(self, picture: Picture, found: Found, kinds: list[str], users: list[str], vocabulary: Vocabulary) -> Row:

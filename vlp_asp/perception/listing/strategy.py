@@ -7,11 +7,11 @@ from functools import partial
 from typing import Any
 
 from vlp_asp.errors import PerceptionError
-from vlp_asp.perception.interface import Needs
 from vlp_asp.perception.listing.replies import BOX_SCALE, LONGEST_WORD, Item, Reading, Unreadable, read_rows, read_words
 from vlp_asp.perception.models.cached import CachedModel
 from vlp_asp.perception.models.interface import Request, TooManyImages
 from vlp_asp.perception.models.meter import OUTCOMES, note_reading
+from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.prompting import Prompts
 from vlp_asp.scenes import COLOURS, UNNAMED, Row, Scene, SymbolCounts, Vocabulary

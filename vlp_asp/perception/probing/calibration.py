@@ -1,9 +1,13 @@
 """From a model's log-odds of "yes" to a confidence."""
 
 import math
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta
 
 from vlp_asp.perception.settings import DEFAULT_MODEL
+
+Number = Annotated[float, Meta(gt=-1000, lt=1000)]
 
 
 def percent(chance: float) -> int:
@@ -18,9 +22,9 @@ def logistic(log_odds: float) -> float:
 class Calibration(NamedTuple):
     """Small models lean to "yes", and by a different amount for each form of question."""
 
-    cut: float = 0.0
+    cut: Number = 0.0
     """The log-odds at which the confidence is 50."""
-    slope: float = 1.0
+    slope: Number = 1.0
 
     def percent(self, log_odds: float) -> int:
         """From 1 to 99: only a written fact is certain."""
@@ -32,12 +36,30 @@ class SecondOpinion(NamedTuple):
 
     model: str
     revision: str | None
-    doubt: float
+    doubt: Number
     """How far from the cut the first model's log-odds count as doubt."""
-    first: float
+    first: Number
     """The factor on that distance."""
-    second: float
+    second: Number
     """The factor on how much better the image matches the object's name than it matches the word "something"."""
+
+
+class DetectorOpinion(NamedTuple):
+    """The factors of a logistic regression over all three models, for the kinds that the detector knows, in photos."""
+
+    model: str
+    revision: str | None
+    first: Number
+    second: Number
+    third: Number
+    """On the log-odds of the detector's surest object of the kind."""
+    found: Number
+    missed: Number
+    """What is added if it has such an object, and if it has none."""
+
+    def lead(self, first: float, second: float, third: float | None) -> float:
+        detected = self.missed if third is None else self.found + self.third * third
+        return self.first * first + self.second * second + detected
 
 
 Calibrations = dict[str, Calibration]
@@ -51,8 +73,10 @@ MEASURED: dict[str, Calibrations] = {
         "object_property": Calibration(1.6, 2.9),
         "action_object": Calibration(0.6, 1.2),
         "ask": Calibration(0.6, 1.2),
+        "fits_phrase": Calibration(0.6, 1.2),
     }
 }
 """docs/perception.md says what these were fitted on."""
 
 SECOND_OPINIONS = {DEFAULT_MODEL: SecondOpinion("google/siglip2-base-patch16-224", None, 2.5, 0.67, 28.0)}
+DETECTOR_OPINIONS = {DEFAULT_MODEL: DetectorOpinion("facebook/detr-resnet-50", None, 0.5, 20.0, 0.6, -0.3, -2.0)}

@@ -2,15 +2,14 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
 from vlp_asp.perception.models.cached import CachedModel
 from vlp_asp.perception.models.interface import Question
-from vlp_asp.perception.models.matcher import Matcher
 from vlp_asp.perception.pictures import Picture
-from vlp_asp.perception.probing.calibration import Calibration, Calibrations, SecondOpinion
+from vlp_asp.perception.probing.calibration import Calibration, Calibrations
+from vlp_asp.perception.probing.opinions import Opinions
 from vlp_asp.perception.prompting import Prompts
 from vlp_asp.progress import track
 
@@ -29,6 +28,7 @@ BLANKS = {
     "action_object": ("action", "object"),
     "count": ("object",),
     "ask": ("question",),
+    "fits_phrase": ("phrase",),
 }
 
 
@@ -46,14 +46,9 @@ Answers = dict[Probe, tuple[int, ...]]
 
 class Prober:
     def __init__(
-        self, model: CachedModel, prompts: Prompts, calibrations: Calibrations, opinion: SecondOpinion | None
+        self, model: CachedModel, prompts: Prompts, calibrations: Calibrations, opinions: Opinions | None
     ) -> None:
-        self.model, self.prompts, self.calibrations, self.opinion = model, prompts, calibrations, opinion
-
-    @cached_property
-    def matcher(self) -> Matcher:
-        assert self.opinion
-        return Matcher(self.opinion.model, self.opinion.revision, self.model.settings.device, self.model.cache)
+        self.model, self.prompts, self.calibrations, self.opinions = model, prompts, calibrations, opinions
 
     def survey(self, pictures: Sequence[Picture], probes: Sequence[Probe], doing: str) -> list[Answers]:
         """Ask every picture the same probes."""
@@ -72,7 +67,7 @@ class Prober:
         quizzes = [[questions[probe] for probe in asked] for asked in probes]
         weighed = self.model.weigh(list(zip(pictures, quizzes, strict=True)))
         return [
-            {probe: self._confidences(picture, probe, weights[questions[probe]]) for probe in asked}
+            self._confidences(picture, {probe: weights[questions[probe]] for probe in asked})
             for picture, asked, weights in zip(pictures, probes, weighed, strict=True)
         ]
 
@@ -80,14 +75,23 @@ class Prober:
         text = self.prompts.fill(probe.prompt, **dict(zip(BLANKS[probe.prompt], probe[1:], strict=False)))
         return Question(text, NUMBERS if probe.prompt == "count" else YES_OR_NO)
 
-    def _confidences(self, picture: Picture, probe: Probe, weights: list[float]) -> tuple[int, ...]:
-        calibration = self.calibrations.get(probe.prompt, Calibration())
-        if probe.prompt != "count":
-            lead, opinion = weights[0] - weights[1] - calibration.cut, self.opinion
-            if opinion and probe.prompt == "has_object" and abs(lead) < opinion.doubt:
-                named, anything = self.matcher.similarities(picture, [probe.word, "something"])
-                lead = opinion.first * lead + opinion.second * (named - anything)
-            return (calibration.percent(calibration.cut + lead),)
-        shares = [math.exp(max(-50, weight - max(weights))) for weight in weights]
-        fewer = list(accumulate(shares))
-        return tuple(calibration.percent(math.log(sum(shares[k:]) / fewer[k - 1])) for k in range(1, len(shares)))
+    def _confidences(self, picture: Picture, weights: dict[Probe, list[float]]) -> Answers:
+        log_odds = {probe: _log_odds(probe, own) for probe, own in weights.items()}
+        if self.opinions:
+            cut = self._calibration(PRESENCE[0]).cut
+            leads = {probe.word: odds[0] - cut for probe, odds in log_odds.items() if probe.prompt == PRESENCE[0]}
+            for word, lead in self.opinions.combined(picture, leads).items():
+                log_odds[Probe(PRESENCE[0], word)] = [cut + lead]
+        return {probe: tuple(map(self._calibration(probe.prompt).percent, odds)) for probe, odds in log_odds.items()}
+
+    def _calibration(self, prompt: str) -> Calibration:
+        return self.calibrations.get(prompt, Calibration())
+
+
+def _log_odds(probe: Probe, weights: list[float]) -> list[float]:
+    """Of "yes"; for a count, of at least two, at least three, and so on."""
+    if probe.prompt != "count":
+        return [weights[0] - weights[1]]
+    shares = [math.exp(max(-50, weight - max(weights))) for weight in weights]
+    fewer = list(accumulate(shares))
+    return [math.log(sum(shares[k:]) / fewer[k - 1]) for k in range(1, len(shares))]

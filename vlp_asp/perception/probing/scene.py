@@ -6,7 +6,7 @@ answers, which lets a caller ask for just the words that it reads.
 
 from collections.abc import Iterator
 
-from vlp_asp.perception.interface import Needs
+from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.probing.questions import PRESENCE, Answers, Probe
 from vlp_asp.scenes import LIKELY, UNNAMED, Row, Scene
 

@@ -1,10 +1,10 @@
 """Perception by probing."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from vlp_asp.perception.interface import Needs
+from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.pictures import Picture
-from vlp_asp.perception.probing.discovery import Discovery
+from vlp_asp.perception.probing.discovery import Discovery, Words
 from vlp_asp.perception.probing.questions import Prober
 from vlp_asp.perception.probing.scene import Inquiry
 from vlp_asp.scenes import Scene, SymbolCounts, Vocabulary
@@ -14,13 +14,15 @@ class Probing:
     def __init__(self, prober: Prober) -> None:
         self.prober = prober
 
-    def discover(self, pictures: Sequence[Picture], labels: Sequence[bool], counts: SymbolCounts) -> Vocabulary:
-        return Discovery(self.prober, pictures, labels).first(counts)
-
-    def extend(
-        self, pictures: Sequence[Picture], labels: Sequence[bool], vocabulary: Vocabulary, wrong: Sequence[Picture]
-    ) -> Vocabulary:
-        return Discovery(self.prober, pictures, labels).more(vocabulary, wrong)
+    def discover(
+        self,
+        pictures: Sequence[Picture],
+        labels: Sequence[bool],
+        counts: SymbolCounts,
+        suggested: Vocabulary,
+        forbidden: Collection[str],
+    ) -> Words:
+        return Discovery(self.prober, pictures, labels).words(counts, suggested, forbidden)
 
     def describe(self, pictures: Sequence[Picture], vocabulary: Vocabulary, needs: Needs) -> list[Scene]:
         scenes = []

@@ -1,0 +1,131 @@
+"""All that is known of a task's support images at one point of the loop, and the search over that."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from math import inf, log
+
+from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.grammar_file import load_grammar
+from vlp_asp.language.looks import phrases_read
+from vlp_asp.language.prior import Prior
+from vlp_asp.language.program import Call
+from vlp_asp.learning.fitted_tests import Offer
+from vlp_asp.learning.options import Options
+from vlp_asp.learning.steering import Steering
+from vlp_asp.perception.needs import Needs
+from vlp_asp.perception.perceiver import Perceiver
+from vlp_asp.rules.needs import details, reads_scenes, usable
+from vlp_asp.scenes import CERTAIN, Scene, Vocabulary
+from vlp_asp.synthesis.clock import Clock
+from vlp_asp.synthesis.meaning.meaning import Meaning
+from vlp_asp.synthesis.meaning.table import Array
+from vlp_asp.synthesis.objective import PRICE, Objective
+from vlp_asp.synthesis.synthesize import Synthesis, synthesize
+from vlp_asp.tasks.task import Example, Task
+
+THRESHOLDS = (20, 80)
+"""The members of the type Confidence: the cuts, besides the default one, that a rule may choose for a test."""
+
+UNCERTAIN_PRICE = 7.0
+"""Of one error under the objective `mdl`, in nats, where facts are uncertain."""
+
+LEAST_PRICE = 3.0
+"""With formulas, and objects that are as likely there as not."""
+
+
+@dataclass(frozen=True)
+class Evidence:
+    task: Task
+    options: Options
+    steering: Steering
+    grammar: Grammar
+    """With the vocabulary so far."""
+    perceiver: Perceiver
+    support: Sequence[Example]
+    """With the scenes so far."""
+    offers: Mapping[Call, Offer] = field(default_factory=dict)
+    """The tests that were fitted to the labels."""
+    considered: Vocabulary = field(default=Vocabulary())
+    """The words that were put to the model."""
+    notes: tuple[str, ...] = ()
+
+    @classmethod
+    def of(cls, task: Task, options: Options, perceiver: Perceiver) -> "Evidence":
+        """Nothing has been seen yet. This checks all that can be checked without a model."""
+        steering = Steering(load_grammar(options.grammar), options.forbid, options.require, options.constraints)
+        if steering.grammar.has_formulas:
+            perceiver = perceiver.with_boxes
+        return cls(task, options, steering, steering.grammar, perceiver, task.support)
+
+    @cached_property
+    def needs(self) -> Needs:
+        """All that any rule over this evidence can read."""
+        primitives = usable(self.grammar.without(self.steering.forbid))
+        words = self.grammar.vocabulary if reads_scenes(primitives) else Vocabulary()
+        return Needs(words, details(primitives), *phrases_read(*self.offers))
+
+    def see(self, examples: Sequence[Example]) -> list[Example]:
+        return self.perceiver.describe(examples, self.grammar.vocabulary, self.needs)
+
+    def with_words(self, words: Vocabulary) -> "Evidence":
+        """The support images are seen with these words too."""
+        more = replace(self, grammar=replace(self.grammar, vocabulary=self.grammar.vocabulary.union(words)))
+        return replace(more, support=more.see(self.task.support))
+
+    @cached_property
+    def scenes(self) -> list[Scene]:
+        return [example.scene or Scene() for example in self.support]
+
+    @cached_property
+    def is_uncertain(self) -> bool:
+        return not all(scene.certain for scene in self.scenes)
+
+    def prior(self, images: Array | None = None) -> Prior:
+        """From all the support images, or from those at some positions."""
+        scenes, labels = self.scenes, self.task.labels
+        chosen = range(len(scenes)) if images is None else images.tolist()
+        return Prior.estimate(
+            self.grammar,
+            self.grammar.vocabulary,
+            [scenes[image] for image in chosen],
+            [labels[image] for image in chosen],
+            weighting=self.options.prior,
+            thresholds=THRESHOLDS if self.is_uncertain else (),
+            forbid=self.steering.forbid,
+            fitted={test.name for test in self.offers},
+        )
+
+    @property
+    def objective(self) -> Objective:
+        """An exact fit to uncertain facts explains the model's mistakes, so there an error only has a price."""
+        options, name = self.options, self.options.objective
+        if name == "auto":
+            name = "mdl" if options.price or self.is_uncertain or self.offers else "accuracy"
+        return Objective(name, options.price or self._price(), options.miss_cost)
+
+    def _price(self) -> float:
+        """Some formula nearly always explains a few errors away, so these cost less among doubtful objects."""
+        if not self.is_uncertain and not self.offers:
+            return PRICE
+        if not self.grammar.has_formulas:
+            return UNCERTAIN_PRICE
+        confidences = [next(row.weighed())[1] for scene in self.scenes for row in scene.objects]
+        doubt = sum(min(sure, CERTAIN - sure) for sure in confidences) / max(1, len(confidences)) or 1
+        return min(UNCERTAIN_PRICE, LEAST_PRICE + log((CERTAIN - doubt) / doubt))
+
+    def search(self, seconds: float, yield_above: float = inf) -> Synthesis:
+        """A search whose best rule scores above `yield_above` stops at half of its time."""
+        clock = Clock(seconds)
+        prior = self.prior()
+        return synthesize(
+            Meaning(self.grammar, self.support, self.perceiver.ask),
+            prior,
+            clock,
+            self.objective,
+            restriction=self.steering.restriction(prior, self.offers),
+            threads=self.options.threads,
+            presolve=self.options.presolve,
+            fitted={test: offer.charge for test, offer in self.offers.items()},
+            yield_above=yield_above,
+        )

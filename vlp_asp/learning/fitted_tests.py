@@ -1,0 +1,79 @@
+"""The tests that are fitted to the labels before the search: looks, and the user's descriptions."""
+
+from collections.abc import Callable, Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from vlp_asp.language import looks
+from vlp_asp.language.program import Call
+from vlp_asp.perception.looks.fitting import Look, cut_midway, greedy_look, left_out_margins, matching
+from vlp_asp.perception.looks.lexicon import lexicon, similarities
+from vlp_asp.perception.perceiver import Perceiver
+from vlp_asp.perception.ranking import Array
+from vlp_asp.scenes import CERTAIN
+from vlp_asp.tasks.task import Example
+
+A_LEFT_OUT_ERROR = 4.0
+"""In nats."""
+
+
+class Offer(NamedTuple):
+    charge: float
+    """In nats, for the errors that it makes only on images that had no part in fitting it."""
+    left_out: Array
+    """Each support image's margin when the test is fitted without it: above 0 for yes, and about 1 if typical."""
+    gap: float
+    """Between the means of the two classes, in the units of its threshold. A margin of 1 is half of this."""
+
+
+def fitted_looks(
+    support: Sequence[Example],
+    perceiver: Perceiver,
+    phrases: Sequence[str],
+    added: Sequence[str],
+    forbid: Collection[str],
+) -> dict[Call, Offer]:
+    """A look from the lexicon and the `added` words, and one that begins from each of the user's `phrases`."""
+    own = list(dict.fromkeys([*phrases, *added]))
+    words = own + [word for word in lexicon().roles if word not in own and not _names(word, forbid)]
+    table, labels = similarities(perceiver.embed(support), words, perceiver.embedder), _labels(support)
+    matches = matching(table)
+    matches[:, : len(own)] = True
+    offers = {}
+    for start in [(), *((column,) for column in range(len(phrases)))]:
+        look, offer = _fitted(
+            lambda kept, start=start: greedy_look(table[kept], labels[kept], matches[kept], start), table, labels
+        )
+        if look.like and look.than:
+            like, than = ([words[column] for column in side] for side in (look.like, look.than))
+            offers[looks.looks_more(like, than, look.threshold)] = offer
+    return offers
+
+
+def described(support: Sequence[Example], perceiver: Perceiver, phrase: str, asks: bool) -> dict[Call, Offer]:
+    """The phrase as a look, and, if the model is to be asked, as a question. Each has a learnt threshold."""
+    labels = _labels(support)
+    table = np.array(perceiver.similarities(support, [phrase]))
+    look, offer = _fitted(lambda kept: cut_midway(table[kept], labels[kept], [0]), table, labels)
+    offers = {looks.looks_like(phrase, look.threshold): offer}
+    if asks:
+        answers = np.array(perceiver.answers(support, [phrase]))
+        look, offer = _fitted(lambda kept: cut_midway(answers[kept], labels[kept], [0]), answers, labels)
+        offers[looks.answers_yes(phrase, min(CERTAIN, look.threshold + 1))] = offer
+    return offers
+
+
+def _fitted(fit: Callable[[Array], Look], table: Array, labels: Array) -> tuple[Look, Offer]:
+    look, left_out = fit(np.ones(len(labels), bool)), left_out_margins(fit, table, labels)
+    weights = np.where(labels, 1 / labels.sum(), 1 / (~labels).sum()) * len(labels) / 2
+    errors, left_out_errors = (weights @ ((margins > 0) != labels) for margins in (look.margins(table), left_out))
+    return look, Offer(A_LEFT_OUT_ERROR * max(0.0, float(left_out_errors - errors)), left_out, look.gap)
+
+
+def _labels(support: Sequence[Example]) -> Array:
+    return np.array([bool(example.label) for example in support])
+
+
+def _names(phrase: str, words: Collection[str]) -> bool:
+    return any(f" {word.casefold()} " in f" {phrase} " for word in words)
