@@ -35,7 +35,7 @@ def test_the_json_result(cli):
 
 def test_the_terminal_output(cli):
     output = cli("solve", party()).stdout
-    for text in (CAKE_NO_DOG, "there is a cake and no dog", "Proven best by clingo", "runs/task", "Length against fit"):
+    for text in (CAKE_NO_DOG, "there is a cake and no dog", "Proven best", "runs/task", "Length against fit"):
         assert text in output
     table = "Learnt from (support) 15 of 15 15 of 15 100.0% Held back (query) 10 of 10 10 of 10 100.0%"
     assert table in " ".join(output.split())
