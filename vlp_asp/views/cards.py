@@ -103,6 +103,9 @@ def _facts(scene: Scene, by_test: dict[int, Marks]) -> list[Fact]:
         variables = {test: own[place] for test, own in by_test.items() if place in own}
         letters = " or ".join(sorted({letter for own in variables.values() for letter in own.split()}))
         listed.append(Fact(_row_text(row), not believed([row]), row.box, row.head, list(variables), letters))
+    listed += [Fact(f'"{phrase}": {sure}% sure of yes') for phrase, sure in scene.answers]
+    by_likeness = sorted(scene.similarities, key=lambda pair: -pair[1])
+    listed += [Fact(f'likeness to "{phrase}": {similarity}') for phrase, similarity in by_likeness]
     return sorted(listed, key=lambda fact: fact.doubted)
 
 

@@ -9,6 +9,7 @@ from vlp_asp.views import verdict
 from vlp_asp.views.remarks import remarks
 
 _MOST_UNLABELLED = 20
+_MOST_WORDS = 40
 
 
 def print_solution(solution: Result) -> None:
@@ -32,7 +33,7 @@ def print_solution(solution: Result) -> None:
         table.add_row(*row)
     console.print(table)
     line()
-    for detail in verdict.details(solution):
+    for detail in verdict.details(solution, _MOST_WORDS):
         entry(*detail)
 
     if unlabelled := [answer for answer in solution.query_predictions if answer.example.label is None]:

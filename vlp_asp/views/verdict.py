@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from math import exp, isfinite
 from typing import NamedTuple
 
+from vlp_asp.language.looks import LOOKS_MORE
+from vlp_asp.language.program import mentions
 from vlp_asp.rules.result import Confusion, Result
 
 POOR_ACCURACY = 0.8
@@ -52,7 +54,7 @@ def scores(result: Result) -> Iterator[tuple[str, str, str, str]]:
         yield "Held back (query)", *_score(result.query)
 
 
-def details(result: Result) -> Iterator[Detail]:
+def details(result: Result, most_words: int = 300) -> Iterator[Detail]:
     if result.objective in _OBJECTIVES:
         yield Detail("Chosen for", _OBJECTIVES[result.objective])
         yield Detail("Proof", str(result.proof))
@@ -62,6 +64,17 @@ def details(result: Result) -> Iterator[Detail]:
             f"{-result.log_prob:.1f}, where lower is simpler: a rule drawn at random is this one with probability "
             f"{exp(result.log_prob):.3g}. That is not the chance that it is right.",
         )
+    if result.objective in _OBJECTIVES and LOOKS_MORE in mentions(result.rule.term):
+        yield Detail(
+            "Looks",
+            "A look's words were chosen greedily, one at a time, so the proof does not cover other words. "
+            f"For its mistakes on images left out of that choice, {result.charge:.1f} is added to the complexity.",
+        )
+    if result.considered:
+        more = len(result.considered) - most_words
+        words = ", ".join(result.considered[:most_words])
+        yield Detail("Words tried", f"{words}, and {more:,} more (see --json)" if more > 0 else words)
+    yield Detail("Cost", result.rule.cost)
 
 
 def _score(table: Confusion) -> tuple[str, str, str]:
