@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from vlp_asp.tasks.datasets.importing import Imported as Imported
     from vlp_asp.tasks.datasets.importing import import_dataset as import_dataset
     from vlp_asp.tasks.inputs import make_task as make_task
+    from vlp_asp.things import Thing as Thing
 
 _MODULES = {
     "errors": ("VlpError",),
@@ -58,6 +59,7 @@ _MODULES = {
     "tasks": ("Example", "Task", "has_classes", "load_task"),
     "tasks.datasets.importing": ("Imported", "import_dataset"),
     "tasks.inputs": ("make_task",),
+    "things": ("Thing",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}
 

@@ -44,7 +44,7 @@ def english(rule: Program, grammar: Grammar) -> str:
     return _Writer(grammar).clause(rule, negated=False).text
 
 
-def measure_english(measure: Call, grammar: Grammar) -> str:
+def measure_english(measure: Program, grammar: Grammar) -> str:
     """Such as "the sharpness"."""
     return _Writer(grammar).value(measure)
 

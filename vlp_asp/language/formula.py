@@ -128,6 +128,10 @@ class FormulaPrior:
         own = self._primitives(size).get(condition.name)
         return -inf if own is None else own - log(perm(size, len(variables_of(condition)))) + self._filling(condition)
 
+    def share(self, name: str) -> float:
+        """The log-probability of a primitive with one variable, where it is greatest."""
+        return self._primitives(1).get(name, -inf)
+
     def listed(self, quantifier: str, condition: Call, size: int) -> float:
         """The log-probability of a condition after the quantifier. Under `for_all` its variables leave no choice."""
         if quantifier == FOR_ALL:

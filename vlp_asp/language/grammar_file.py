@@ -1,8 +1,9 @@
 """Reading a grammar file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache
+from hashlib import sha256
 from pathlib import Path
 from textwrap import dedent
 from typing import TYPE_CHECKING, Any
@@ -33,7 +34,7 @@ if TYPE_CHECKING:
     from vlp_asp.language.python_file import PythonFile
 
 MOST_INCLUDES = 100
-TEXT = "<grammar text>"
+TEXT, FUNCTIONS = "<grammar text>", "primitives"
 
 PLUG_IN_GRAMMARS = ("figures",)
 """The built-in grammars whose primitives are plug-ins, and are checked like a user's."""
@@ -43,17 +44,24 @@ class PythonRefused(LanguageError):
     """The grammar names a Python file, and it was loaded without leave to run one."""
 
 
-def load_grammar(name: str | Path, *, python: bool = True) -> Grammar:
-    """A built-in grammar by its name, a `.vlp` file, or such a file's text. It runs the Python files named there."""
+def load_grammar(name: str | Path, functions: Sequence[Callable[..., object]] = (), *, python: bool = True) -> Grammar:
+    """A built-in grammar by its name, a `.vlp` file, or such a file's text. It runs the Python files named there.
+
+    The `functions` become further primitives.
+    """
     if isinstance(name, str) and name in _builtin_files():
-        return _builtin_grammar(name)
-    if is_text(name):
+        if not functions:
+            return _builtin_grammar(name)
+        reader = _Reader(name).read_file(_builtin_files()[name])
+    elif is_text(name):
         reader = _Reader(TEXT, runs_python=python).read(Source(TEXT, dedent(str(name)) + "\n"))
     elif Path(name).exists():
         reader = _Reader(str(name), runs_python=python).read_file(Path(name))
     else:
         hint = suggestion(str(name), _builtin_files()) or f" The built-in ones are {', '.join(_builtin_files())}."
         raise LanguageError(f"{name}: no such grammar file or built-in grammar.{hint}")
+    if functions:
+        reader.add_functions(functions)
     grammar = reader.finish()
     if all(primitive.result != SCENE for primitive in grammar.primitives.values()):
         for declared in reader.declared.values():
@@ -110,6 +118,18 @@ class _Reader:
         self.open_files.pop()
         return self
 
+    def add_functions(self, functions: Sequence[Callable[..., object]]) -> None:
+        """One that the grammar declares needs no annotations."""
+        from vlp_asp.language.functions import as_file, declarations, name_of
+
+        self.python_files += map(as_file, functions)
+        own = {name.removesuffix("?") for name, declared in self.declared.items() if not declared.built_in}
+        lines = list(declarations([function for function in functions if name_of(function) not in own]))
+        self.read(Source(FUNCTIONS, "\n".join((*lines, ""))))
+        primitives = [declared.primitive for declared in self.declared.values()]
+        if any(SCENE in one.arguments for one in primitives) and all(one.result != SCENE for one in primitives):
+            self.read(Source(FUNCTIONS, "get_objects : Image -> Scene\n"))
+
     def finish(self) -> Grammar:
         resolver = Resolver(self.grammar, self.python_files, self.codeless, _builtin_grammar)
         declared = self.declared.values()
@@ -151,9 +171,13 @@ class _Reader:
         if not self.runs_python and self.open_files[-1][0] not in _builtin_files().values():
             raise PythonRefused(f"{path}: Python may not run here.")
         try:
-            self.python_files.append(run_python_file(path))
+            file = run_python_file(path)
         except LanguageError as error:
             raise self._error(name, str(error)) from error.__cause__
+        if (declaring := self.open_files[-1][0]) in _builtin_files().values():
+            texts = b"".join(neighbour.read_bytes() for neighbour in sorted(path.parent.glob("*.py")))
+            file = file._replace(code=f"{declaring.stem}:{sha256(texts).hexdigest()}")
+        self.python_files.append(file)
 
     def asp(self, name: Token) -> None:
         from vlp_asp.language.user_asp import read_plugin

@@ -49,14 +49,24 @@ class Comparison(NamedTuple):
 
 def measures_in(program: Program, grammar: Grammar) -> Iterator[Program]:
     """All that must be measured for its answer: measures of images and of objects, and conditions in Python."""
-    for part in parts(program):
-        if isinstance(part, Constant):
-            if part.type == MEASURE and part.value in grammar.thing_measures:
-                yield part
-        elif grammar.primitives[part.name].result == FLOAT:
-            yield part
-        elif grammar.primitives[part.name].is_formula and grammar.primitives[part.name].in_python:
-            yield Call(part.name, tuple(one for one in part.arguments if one[0] != VARIABLE))
+    if isinstance(program, Constant):
+        if program.type == MEASURE and program.value in grammar.thing_measures:
+            yield program
+    elif (primitive := grammar.primitives[program.name]).result == FLOAT:
+        yield program
+    elif primitive.is_formula and primitive.in_python:
+        fixed = (one for one, type_ in zip(program.arguments, primitive.arguments, strict=True) if type_ != VARIABLE)
+        yield Call(program.name, tuple(fixed))
+    else:
+        for argument in program.arguments:
+            yield from measures_in(argument, grammar)
+
+
+def python_used(program: Program, grammar: Grammar) -> list[Primitive]:
+    """The Python primitives that applying it runs."""
+    named = (part for part in parts(program) if isinstance(part, Call) or any(measures_in(part, grammar)))
+    used = [*(primitive_of(part, grammar) for part in named), grammar.finder]
+    return [primitive for primitive in used if primitive and primitive.in_python]
 
 
 def primitive_of(measure: Program, grammar: Grammar) -> Primitive:

@@ -13,6 +13,9 @@ from typing import NamedTuple
 
 from vlp_asp.errors import LanguageError
 
+FUNCTION = "function:"
+"""How the `code` of a plain function starts."""
+
 _helpers: set[str] = set()
 """The user's own modules and packages that the last file imported. The next file imports them afresh."""
 

@@ -11,6 +11,9 @@ from vlp_asp.language.program import NUMBER
 NARROWEST, WIDEST = 0.1, 4.0
 """A gap weighs its width over the mean width, but no less and no more than these."""
 
+_TINY = 1e-290
+"""Smaller values count as 0, since floats near the end of their range have too few digits."""
+
 _OFF_CENTRE = 0.1
 """How far a threshold may lie from the middle of its gap for the sake of roundness, as a share of the gap."""
 
@@ -21,6 +24,8 @@ def significant(number: SupportsFloat) -> float | None:
         rounded = float(f"{float(number):.15g}")
     except OverflowError:
         return None
+    if abs(rounded) < _TINY:
+        return 0.0
     return rounded if isfinite(rounded) else None
 
 
@@ -63,7 +68,11 @@ class Gaps:
     def threshold(self, gap: int) -> str:
         return number_text(round_between(*self.edges[gap : gap + 2].tolist()))
 
-    def log_prob(self, threshold: str, *, above: bool) -> float:
-        """Of the gap that gives the same answers as a test for being `above` the threshold, or else below it."""
+    def of(self, threshold: str, *, above: bool) -> int | None:
+        """The gap that gives the same answers as a test for being `above` the threshold, or else below it."""
         gap = int(np.searchsorted(self.edges, float(threshold), "right" if above else "left")) - 1
-        return float(self.log_probs[gap]) if 0 <= gap < len(self) else -inf
+        return gap if 0 <= gap < len(self) else None
+
+    def log_prob(self, threshold: str, *, above: bool) -> float:
+        gap = self.of(threshold, above=above)
+        return -inf if gap is None else float(self.log_probs[gap])

@@ -1,17 +1,20 @@
 """A rule's answers on images, with the evidence."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
+from vlp_asp.language.english import measure_english
 from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.measures import measures_in, primitive_of
 from vlp_asp.language.program import Call, Program
 from vlp_asp.scenes import CERTAIN, Row
 from vlp_asp.synthesis.meaning.facts import BOOLEANS
 from vlp_asp.synthesis.meaning.meaning import Meaning
+from vlp_asp.synthesis.meaning.measuring import value_of
 from vlp_asp.synthesis.meaning.table import Array, Request
 from vlp_asp.tasks.task import Example
 
@@ -28,6 +31,8 @@ class Prediction(NamedTuple):
     confidence: float | None
     """The chance that the answer is what the rule would give on true facts, if its tests err independently."""
     error: str | None = None
+    values: Mapping[str, float | None] = {}
+    """Of the measures that the rule reads, by their English. None where one is missing."""
 
     @property
     def image(self) -> str:
@@ -40,7 +45,14 @@ class Prediction(NamedTuple):
         return sure if self.prediction else 1 - sure
 
     def to_json(self) -> dict[str, object]:
-        row = {"image": self.image, "prediction": self.prediction, "confidence": self.confidence, "tests": self.tests}
+        row: dict[str, object] = {
+            "image": self.image,
+            "prediction": self.prediction,
+            "confidence": self.confidence,
+            "tests": self.tests,
+        }
+        if self.values:
+            row["values"] = dict(self.values)
         return row | ({"error": self.error} if self.error else {})
 
 
@@ -57,10 +69,29 @@ def predictions(rule: Program, meaning: Meaning) -> list[Prediction]:
     if asks or not all(example.scene is None or example.scene.certain for example in meaning.examples):
         chance = _chance(rule, _test_chances(tests, meaning), meaning)
         confidence = np.where(answers, chance, 1 - chance).round(3).tolist()
+    grammar = meaning.grammar
+    measures = {
+        one: measure_english(one, grammar)
+        for one in measures_in(rule, grammar)
+        if not primitive_of(one, grammar).is_formula
+    }
     return [
-        Prediction(example, answer, dict(zip(names, row, strict=True)), sure)
+        Prediction(
+            example, answer, dict(zip(names, row, strict=True)), sure, values=dict(_values(measures, example, grammar))
+        )
         for example, answer, row, sure in zip(meaning.examples, answers.tolist(), rows, confidence, strict=True)
     ]
+
+
+def _values(measures: Mapping[Program, str], example: Example, grammar: Grammar) -> Iterator[tuple[str, float | None]]:
+    """Objects are numbered as in the scene."""
+    rows = example.scene.objects if example.scene else ()
+    for measure, name in measures.items():
+        value = value_of(measure, example, grammar)
+        if isinstance(measure, Call):
+            yield name, value
+        else:
+            yield from ((f"{name} of {row.head} {number + 1}", value[number]) for number, row in enumerate(rows))
 
 
 def _test_chances(tests: Sequence[Program], meaning: Meaning) -> dict[Program, Array]:

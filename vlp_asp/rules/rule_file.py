@@ -12,9 +12,11 @@ from vlp_asp.asp import check_asp
 from vlp_asp.errors import RunError
 from vlp_asp.files import write_atomically
 from vlp_asp.language.english import english
-from vlp_asp.language.grammar import Grammar, vocabulary_of
-from vlp_asp.language.grammar_file import load_grammar, stored_grammar
-from vlp_asp.language.program import Call, Program, parts
+from vlp_asp.language.grammar import Grammar, Primitive, vocabulary_of
+from vlp_asp.language.grammar_file import PLUG_IN_GRAMMARS, load_grammar, stored_grammar
+from vlp_asp.language.measures import python_used
+from vlp_asp.language.program import Program
+from vlp_asp.language.python_file import FUNCTION
 from vlp_asp.language.sexpression import parse_program
 from vlp_asp.scenes import LIKELY, Vocabulary, is_word
 from vlp_asp.text import read_text
@@ -43,6 +45,8 @@ class _Grammar(Struct, omit_defaults=True):
     asp: str
     dsl: str | None
     is_a: tuple[tuple[str, str], ...]
+    code: dict[str, str] = {}
+    """For each of `python`, a hash of the code that the rule was learnt with."""
 
     def __post_init__(self) -> None:
         if not all(is_word(word) for pair in self.is_a for word in pair):
@@ -79,7 +83,8 @@ class StoredRule(NamedTuple):
 
 
 def rule_text(program: Program, grammar: Grammar, model: dict[str, Any] | None) -> str:
-    python = [name for name, primitive in grammar.primitives.items() if primitive.kind == "python"]
+    python = {name: _stored_code(primitive) for name, primitive in grammar.primitives.items() if primitive.in_python}
+    code = {name: code for name, code in python.items() if code}
     stored = _Rule(
         FORMAT_VERSION,
         program=str(program),
@@ -87,7 +92,9 @@ def rule_text(program: Program, grammar: Grammar, model: dict[str, Any] | None) 
         vocabulary=_Words(*grammar.vocabulary),
         model=model,
         thresholds=_Thresholds(LIKELY),
-        grammar=_Grammar(grammar.name, grammar.declarations(), python, grammar.asp, grammar.dsl, grammar.kinds),
+        grammar=_Grammar(
+            grammar.name, grammar.declarations(), list(python), grammar.asp, grammar.dsl, grammar.kinds, code
+        ),
     )
     return json_text(stored)
 
@@ -123,7 +130,7 @@ def read_json(path: Path) -> tuple[Path, dict[str, Any]]:
     return path, stored
 
 
-def read_rule(path: Path, grammar_name: str | Path | None = None, *, runnable: bool = True) -> StoredRule:
+def read_rule(path: Path, grammar_name: str | Path | Grammar | None = None, *, runnable: bool = True) -> StoredRule:
     """Unless it is to be `runnable`, Python primitives may lack their code."""
     path, stored = read_json(path)
     if "classes" in stored:
@@ -133,32 +140,58 @@ def read_rule(path: Path, grammar_name: str | Path | None = None, *, runnable: b
 
 def codeless(program: Program, grammar: Grammar) -> str | None:
     """The name of a Python primitive in the program whose code is not loaded."""
-    used = (grammar.primitives[part.name] for part in parts(program) if isinstance(part, Call))
-    return next((primitive.name for primitive in used if primitive.kind == "python" and not primitive.function), None)
+    return next((primitive.name for primitive in python_used(program, grammar) if not primitive.function), None)
 
 
-def rule_from(content: Any, path: Path, grammar_name: str | Path | None, *, runnable: bool = True) -> StoredRule:
+def rule_from(
+    content: Any, path: Path, grammar_name: str | Path | Grammar | None, *, runnable: bool = True
+) -> StoredRule:
     stored = shaped(content, _Rule, path)
     if stored.thresholds.default != LIKELY:
         raise RunError(f"{path}: the default threshold is always {LIKELY}. Write another one in the program.")
-    grammar = _grammar_from(stored.grammar, path, grammar_name)
+    named = load_grammar(grammar_name) if isinstance(grammar_name, str | Path) else grammar_name
+    grammar = _grammar_from(stored.grammar, path, named)
     program = parse_program(stored.program, grammar, f"{path} (its program)")
-    if runnable and (name := codeless(program, grammar)):
-        raise RunError(
-            f"{path}: the rule uses the Python primitive '{name}', whose code runs only if you name its grammar. "
-            f"It was learnt with --grammar {grammar.name}."
-        )
+    if runnable:
+        _check_code(program, grammar, stored.grammar, path)
     vocabulary = Vocabulary(*msgspec.structs.astuple(stored.vocabulary)).union(vocabulary_of(program, grammar))
     return StoredRule(program, replace(grammar, vocabulary=vocabulary), stored.model)
 
 
-def _grammar_from(stored: _Grammar, path: Path, grammar_name: str | Path | None) -> Grammar:
+def _grammar_from(stored: _Grammar, path: Path, named: Grammar | None) -> Grammar:
+    """Only two things give its Python primitives code: the grammar that the user named, and this package."""
     check_asp(stored.asp + (stored.dsl or ""), f"{path} (its ASP)")
     declarations = "\n".join(stored.declarations)
     grammar = stored_grammar(stored.name, declarations, f"{path} (its grammar)", stored.asp, stored.python)
-    if grammar_name is not None:
-        named = load_grammar(grammar_name)
-        supplied = {name: primitive for name, primitive in named.primitives.items() if name in stored.python}
-        enumerations = {**grammar.enumerations, **named.enumerations}
-        grammar = replace(grammar, primitives={**grammar.primitives, **supplied}, enumerations=enumerations)
-    return replace(grammar, kinds=stored.is_a, dsl=stored.dsl)
+    primitives = dict(grammar.primitives)
+    for name in primitives.keys() & set(stored.python):
+        code = stored.code.get(name, "")
+        source = load_grammar(code) if code in PLUG_IN_GRAMMARS else named
+        supplied = source.primitives.get(name) if source else None
+        primitives[name] = supplied if supplied and supplied.in_python else primitives[name]._replace(code=code)
+    enumerations = {**grammar.enumerations, **(named.enumerations if named else {})}
+    return replace(grammar, primitives=primitives, enumerations=enumerations, kinds=stored.is_a, dsl=stored.dsl)
+
+
+def _check_code(program: Program, grammar: Grammar, stored: _Grammar, path: Path) -> None:
+    for primitive in python_used(program, grammar):
+        learnt_with = stored.code.get(primitive.name)
+        if not primitive.function:
+            how = f"It was learnt with --grammar {grammar.name}."
+            if primitive.code.startswith(FUNCTION):
+                how = f"It was a plain function, so load the rule with primitives=[{primitive.name}]."
+            cause = (
+                f"the rule uses the Python primitive '{primitive.name}', whose code runs only if you name its grammar"
+            )
+            raise RunError(f"{path}: {cause}. {how}")
+        if learnt_with not in (None, _stored_code(primitive)):
+            raise RunError(
+                f"{path}: the code of '{primitive.name}' is not what the rule was learnt with, so its answers may "
+                "differ. Restore the code, solve again, or keep the rule with: vlp-asp check TASK PROGRAM --out DIR"
+            )
+
+
+def _stored_code(primitive: Primitive) -> str:
+    """A built-in grammar's code goes by the grammar's name, so that its rules open in later releases too."""
+    origin = primitive.code.partition(":")[0]
+    return origin if origin in PLUG_IN_GRAMMARS else primitive.code

@@ -16,6 +16,8 @@ PRICE = 5.0
 MOST_STAKE = 2**29
 """Of all images together, so that clingo's 32-bit sums cannot wrap."""
 
+_FINEST = 1000
+
 
 class Objective(NamedTuple):
     name: ObjectiveName = "accuracy"
@@ -28,13 +30,18 @@ class Objective(NamedTuple):
         """A rule's score is this times the stakes that it loses, plus its cost."""
         return 2**30 if self.name == "accuracy" else 1
 
-    def stakes(self, positive: Array) -> Array:
-        """Each class weighs the same in all, and then `miss_cost` scales the positive one."""
-        count, positives = len(positive), int(positive.sum())
+    def stakes(self, positive: Array, weights: Array | None = None) -> Array:
+        """Each class weighs the same in all, and then `miss_cost` scales the positive one.
+
+        Within its class an image counts by its weight, to a thousandth of the mean weight.
+        """
+        count, shares = len(positive), np.ones(len(positive), np.int64)
+        if weights is not None and np.ptp(weights):
+            whole = (weights == np.rint(weights)).all() and weights.mean() <= _FINEST
+            shares = np.maximum(1, np.rint(weights if whole else weights / weights.mean() * _FINEST)).astype(np.int64)
+        positives, negatives = int(shares[positive].sum()), int(shares[~positive].sum())
         miss = Fraction(self.miss_cost).limit_denominator(1000)
-        stakes = np.where(positive, (count - positives) * miss.numerator, positives * miss.denominator)
-        if self.name == "mdl":
-            exact = stakes * (count / stakes.sum()) * self.price * SCALE
-        else:
-            exact = stakes // np.gcd.reduce(stakes)
+        sides = np.array([positives * miss.denominator, negatives * miss.numerator])
+        stakes = shares * (sides / np.gcd.reduce(sides))[positive.astype(int)]
+        exact = stakes * (count / stakes.sum()) * self.price * SCALE if self.name == "mdl" else stakes
         return np.asarray(np.maximum(1, np.rint(exact * min(1.0, MOST_STAKE / exact.sum()))), np.int64)

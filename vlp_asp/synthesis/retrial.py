@@ -75,7 +75,7 @@ class Retrial:
         labels, objective = self.labels if labels is None else labels, objective or self.objective
         kept = np.ones(len(labels), bool) if keep is None else keep
         stakes = np.zeros(len(labels), np.int64)
-        stakes[kept] = objective.stakes(labels[kept])
+        stakes[kept] = objective.stakes(labels[kept], old.meaning.weights[kept])
         new = replace(old, meaning=meaning or old.meaning, prior=prior or old.prior, objective=objective)
         new = replace(new, labels=labels, stakes=stakes, fitted=old.fitted if fitted is None else fitted)
         tabulation = self._searched.sources.tabulation

@@ -58,7 +58,7 @@ class Specification:
 
     def description_length(self, answers: Array, cost: float) -> float:
         """What `mdl` minimises, in nats, for a rule with these answers and this cost."""
-        stakes = self.objective._replace(name="mdl").stakes(self.labels)
+        stakes = self.objective._replace(name="mdl").stakes(self.labels, self.meaning.weights)
         return float(stakes @ (answers != self.labels) + cost) / SCALE
 
     def found(self, rule: Program) -> Found:

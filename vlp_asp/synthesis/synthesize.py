@@ -111,7 +111,9 @@ def synthesize(
             f"{prior.grammar.depth} with the symbols and primitives that are left."
         )
     labels, every = meaning.labels, np.arange(len(meaning.examples))
-    whole = Specification(meaning, prior, objective, labels, objective.stakes(labels), every, restriction, fitted)
+    whole = Specification(
+        meaning, prior, objective, labels, objective.stakes(labels, meaning.weights), every, restriction, fitted
+    )
 
     def search(images: Array, clock: Clock, yield_above: float = inf) -> Searched:
         part = whole.among(images)

@@ -1,10 +1,10 @@
 """A task and its examples."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from vlp_asp.errors import TaskError
 from vlp_asp.scenes import Scene
@@ -31,6 +31,10 @@ class Example:
     scene: Scene | None = None
     crop: Crop | None = None
     """The part that counts. A scene's boxes are in fractions of this part."""
+    weight: float = 1.0
+    """How much an error on it counts, beside the other images of its class."""
+    measured: Mapping[Hashable, Any] = field(default_factory=dict, compare=False, repr=False)
+    """What a grammar's measures have given for it so far."""
 
     @property
     def file(self) -> Path | None:

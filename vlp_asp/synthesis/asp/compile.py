@@ -16,6 +16,7 @@ from vlp_asp.synthesis.asp.presolved import operator_facts, priority_facts, sear
 from vlp_asp.synthesis.candidates.sources import Sources
 from vlp_asp.synthesis.candidates.tabulate import computed_types, is_tabulated
 from vlp_asp.synthesis.candidates.terms import NEVER, Terms, cost
+from vlp_asp.synthesis.meaning.comparisons import measured_facts
 from vlp_asp.synthesis.meaning.facts import BOOLEANS, context_facts, meaning_files, scene_facts, spelled
 from vlp_asp.synthesis.meaning.table import Array, Request, Table
 from vlp_asp.synthesis.specification import Specification
@@ -71,11 +72,16 @@ def _facts(specification: Specification, plugins: Mapping[Request, Table]) -> It
     looking = [
         (_calls(request, table), request, table) for request, table in plugins.items() if request.primitive.reads_image
     ]
+    measures = specification.prior.measures
+    specification.meaning.measure(measures)
+    if measures:
+        yield "% measured(Image, Measure, Number) and observed(Image, Condition) are explained in measures.lp."
     for index, (example, stake) in enumerate(zip(specification.meaning.examples, specification.stakes, strict=True)):
         image = index + 1
         yield f"\n% {printable(example.name)}"
         yield f"image({image}). label({image},{BOOLEANS[bool(example.label)].value}). stake({image},{stake})."
         yield from scene_facts(image, example.scene) if example.scene else ()
+        yield from measured_facts(image, example, measures, specification.prior.grammar)
         for calls, request, table in looking:
             yield from _results(
                 request.primitive, calls, table.rows[:, index], f",{image}", specification.prior.grammar

@@ -6,7 +6,7 @@ from lark import LarkError, Token, Tree
 
 from vlp_asp.errors import SearchError
 from vlp_asp.language.grammar import Grammar
-from vlp_asp.language.program import BOOL, IMAGE, IMG, Call, Constant, Program
+from vlp_asp.language.program import BOOL, IMAGE, IMG, THINGS, Call, Constant, Program
 from vlp_asp.language.source import parser, unquoted
 
 _PARSER = parser("answer_set")
@@ -27,7 +27,7 @@ def decode(shown: Iterable[str], grammar: Grammar) -> Program:
         return program(label, BOOL)
 
     def program(term: _Term, type_: str) -> Program:
-        if type_ == IMAGE:
+        if type_ in (IMAGE, THINGS) and type_ not in grammar.enumerations:
             return IMG
         if isinstance(term, Token):
             return Constant(type_, int(term) if term.type == "NUMBER" else unquoted(term))

@@ -19,10 +19,14 @@ class Sources:
         self._sources: list[Source] = [self.tabulation]
         if specification.fitted:
             self._sources.append(Fitted(specification))
+        if any(primitive.kind == "comparison" for primitive in prior.primitives):
+            from vlp_asp.synthesis.candidates.measures.measures import Measures
+
+            self._sources.append(Measures(specification, self.tabulation.operators, self.tests(UNBOUNDED, clock).tests))
         if prior.quantifiers:  # last, since the other tests bound what a formula must do
             from vlp_asp.synthesis.candidates.formulas.formulas import Formulas
 
-            self._sources.append(Formulas(specification, self.tabulation, self.tests(UNBOUNDED, clock).tests, clock))
+            self._sources.append(Formulas(specification, self.tabulation, self.tests(UNBOUNDED, clock), clock))
 
     def tests(self, bound: int, clock: Clock, best: Sequence[Program] = ()) -> Offer:
         offers = [source.tests(bound, clock, best) for source in self._sources]

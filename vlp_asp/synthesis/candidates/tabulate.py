@@ -11,7 +11,8 @@ import numpy as np
 from vlp_asp.errors import SearchError
 from vlp_asp.language.grammar import Primitive
 from vlp_asp.language.prior import Prior
-from vlp_asp.language.program import BOOL, INT, SCENE, Call, Constant, Program, mentions
+from vlp_asp.language.program import BOOL, FLOAT, INT, SCENE, Call, Constant, Program, mentions
+from vlp_asp.synthesis.candidates.centring import FEW_NUMBERS, centred
 from vlp_asp.synthesis.candidates.source import Offer
 from vlp_asp.synthesis.candidates.terms import NEVER, Terms, cost, joined_terms, stacked
 from vlp_asp.synthesis.clock import Clock
@@ -42,12 +43,12 @@ class Operator:
 
 def is_tabulated(primitive: Primitive) -> bool:
     """Whether all its calls are listed here, and by the rules of grammar.lp. Other tests have sources of their own."""
-    return primitive.kind in ("builtin", "asp", "python", "ask")
+    return primitive.kind in ("builtin", "asp", "python", "ask") and primitive.result != FLOAT
 
 
 def computed_types(prior: Prior) -> set[str]:
     """The types of which a term can have different values on different images."""
-    return {BOOL} | {primitive.result for primitive in prior.primitives} - {SCENE}
+    return {BOOL} | {primitive.result for primitive in prior.primitives} - {SCENE, FLOAT}
 
 
 def direct_requests(prior: Prior) -> list[Request]:
@@ -70,6 +71,7 @@ def _checked(request: Request, terms: int = 0) -> Request:
         raise SearchError(
             f"{primitive.place}: '{primitive.name}' would need a table of {size:,} calls, and the limit is "
             f"{MOST_TERMS:,}. Use fewer symbols, a smaller depth, or --forbid {primitive.name}."
+            + (" For a wide range of numbers, return Float and not Int." if INT in primitive.arguments else "")
         )
     return request
 
@@ -132,7 +134,7 @@ class Tabulation:
         groups = [self._constants(type_, constants)] if constants else []
         if type_ in self.computed:
             self.meaning.tables([self._request(primitive, level) for primitive in primitives], self.clock)
-        groups += [self._calls(primitive, level) for primitive in primitives]
+        groups += [self._centred_calls(primitive, level) for primitive in primitives]
         if not groups:  # all the grammar's tests come from other sources
             return Terms.listed([], np.zeros((0, self.grammar.depth)), np.zeros((0, self.images)))
         terms = joined_terms(groups, type_, computed=type_ in self.computed)
@@ -173,6 +175,12 @@ class Tabulation:
                 f"Raise --time-limit, use fewer symbols, or --forbid {primitive.name}."
             )
         return request
+
+    def _centred_calls(self, primitive: Primitive, level: int) -> Terms:
+        calls = self._calls(primitive, level)
+        if INT not in primitive.arguments or len(self.grammar.numbers) <= FEW_NUMBERS:
+            return calls
+        return centred(calls, [terms for terms, _, _ in self._arguments(primitive, level)])
 
     def _calls(self, primitive: Primitive, level: int) -> Terms:
         arguments = self._arguments(primitive, level)

@@ -37,6 +37,10 @@ class Meaning:
     def labels(self) -> Array:
         return np.array([bool(example.label) for example in self.examples])
 
+    @cached_property
+    def weights(self) -> Array:
+        return np.array([example.weight for example in self.examples], float)
+
     def among(self, images: Array) -> "Meaning":
         return Meaning(self.grammar, [self.examples[image] for image in images], self.ask)
 
@@ -68,9 +72,10 @@ class Meaning:
 
     def _evaluate(self, programs: Iterable[Program]) -> dict[Program, Array]:
         primitives = self.grammar.primitives
+        programs = list(programs)
+        self.measure(measure for program in programs for measure in measures_in(program, self.grammar))
         calls = [part for program in programs for part in parts(program) if isinstance(part, Call)]
         calls = [call for call in dict.fromkeys(calls) if primitives[call.name].result not in (SCENE, FLOAT)]
-        self.measure(one for call in calls for one in measures_in(call, self.grammar))
         results: dict[Program, Array] = {}
         if formulas := [call for call in calls if primitives[call.name].is_formula]:
             from vlp_asp.synthesis.meaning.formula_rules import answers

@@ -4,17 +4,18 @@ A measure of an image gives a number, or None. One of objects gives such a value
 in Python gives the tuples of rows that meet it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
 from vlp_asp.errors import LanguageError
 from vlp_asp.language.grammar import Grammar
-from vlp_asp.language.measures import primitive_of
+from vlp_asp.language.grammar_file import PLUG_IN_GRAMMARS
+from vlp_asp.language.measures import measures_in, primitive_of
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import SCENE, Call, Constant, Program
 from vlp_asp.language.thresholds import Gaps, significant
-from vlp_asp.scenes import Scene
+from vlp_asp.scenes import Scene, Vocabulary
 from vlp_asp.synthesis.meaning.facts import spelled
 from vlp_asp.synthesis.meaning.grounded import shown_numbers
 from vlp_asp.tasks.task import Example
@@ -32,7 +33,7 @@ def values_of(measure: Program, examples: Iterable[Example], grammar: Grammar) -
     return [example.measured[key] for example in examples]
 
 
-def measured(examples: Sequence[Example], grammar: Grammar, measures: Iterable[Program] = ()) -> list[Example]:
+def measured(examples: Sequence[Example], grammar: Grammar, measures: Iterable[Program]) -> list[Example]:
     """The examples with these values, and with a scene if the grammar has a finder."""
     keys = {measure: _key(measure, grammar) for measure in measures}
     if len(keys) > MOST_MEASURES:
@@ -54,6 +55,17 @@ def measured(examples: Sequence[Example], grammar: Grammar, measures: Iterable[P
     return examples
 
 
+def found(examples: Sequence[Example], grammar: Grammar, rule: Program | None = None) -> list[Example]:
+    """With the scenes that the grammar's finder gives, if it has one.
+
+    While the objects are at hand they are measured too: for the rule, or else for all the rules that name no word.
+    """
+    if not grammar.finder:
+        return list(examples)
+    measures = measures_in(rule, grammar) if rule else Prior.estimate(grammar, Vocabulary()).measures
+    return measured(examples, grammar, measures)
+
+
 def with_gaps(prior: Prior, examples: Sequence[Example]) -> Prior:
     """The prior with the thresholds of these examples, which have been measured."""
     gaps = {}
@@ -64,6 +76,27 @@ def with_gaps(prior: Prior, examples: Sequence[Example]) -> Prior:
         elif not primitive_of(measure, prior.grammar).is_formula:
             gaps[measure] = Gaps(values)
     return prior.with_gaps(gaps)
+
+
+def measure_notes(prior: Prior, examples: Sequence[Example]) -> Iterator[str]:
+    """On the user's measures that are missing somewhere, or tell no two images apart. The prior has its gaps."""
+    by_name: dict[str, list[Program]] = {}
+    for measure in prior.gaps:
+        by_name.setdefault(primitive_of(measure, prior.grammar).name, []).append(measure)
+    for name, measures in by_name.items():
+        primitive = prior.grammar.primitives[name]
+        if primitive.code.partition(":")[0] in PLUG_IN_GRAMMARS:
+            continue
+        columns = [values_of(measure, examples, prior.grammar) for measure in measures]
+        is_of_things = isinstance(measures[0], Constant)
+        missing = sum(None in (values[0] if is_of_things else values) for values in zip(*columns, strict=True))
+        if missing:
+            yield (
+                f"{primitive.place}: '{name}' is missing or not finite on {missing} of the {len(examples)} support "
+                "images. It is then neither more nor less than anything."
+            )
+        if not any(len(prior.gaps[measure]) for measure in measures):
+            yield f"{primitive.place}: '{name}' has the same value on all the support images, so no rule uses it."
 
 
 def _key(measure: Program, grammar: Grammar) -> tuple[str, Program]:

@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from itertools import permutations
 from numbers import Real
 from pathlib import Path
+from time import monotonic
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -29,6 +30,9 @@ from vlp_asp.things import BoxedThing, Thing
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+_STORING_SECONDS = 2
+"""How much work an interruption can lose. A write for each image would take longer than a quick function."""
+
 
 def python_values(
     examples: Sequence[Example], grammar: Grammar, measures: Sequence[Program]
@@ -39,6 +43,8 @@ def python_values(
     by_primitive: dict[str, list[Program]] = {}
     for measure in measures:
         by_primitive.setdefault(primitive_of(measure, grammar).name, []).append(measure)
+    new: dict[str, Any] = {}
+    stored_at = monotonic()
     with redirect_stdout(sys.stderr):
         for example in track(examples, "Measuring"):
             subject = _Subject(example, grammar, store)
@@ -47,8 +53,10 @@ def python_values(
                 found.update(zip(own, subject.values(grammar.primitives[name], own), strict=True))
             scenes.append(subject.scene)
             values.append([found[measure] for measure in measures])
-            if subject.new:
-                store.put(subject.new)
+            new |= subject.new
+            if new and (len(values) == len(examples) or monotonic() > stored_at + _STORING_SECONDS):
+                store.put(new)
+                new, stored_at = {}, monotonic()
     return scenes, values
 
 

@@ -10,7 +10,10 @@ import numpy as np
 from vlp_asp.errors import SearchError
 from vlp_asp.language.formula import MOST_RELATED, FormulaPrior, constants_of, renamed, variables_of
 from vlp_asp.language.grammar import asp_name
+from vlp_asp.language.measures import HAS_LESS, HAS_MORE
 from vlp_asp.language.program import VARIABLE, Call, Constant, Program, mentions
+from vlp_asp.synthesis.candidates.formulas.thresholds import Thresholds
+from vlp_asp.synthesis.meaning.comparisons import facts_for
 from vlp_asp.synthesis.meaning.facts import spelled
 from vlp_asp.synthesis.meaning.formula_rules import asking, scenes_of
 from vlp_asp.synthesis.meaning.grounded import shown_numbers
@@ -21,7 +24,7 @@ MOST_CALLS = 20_000
 """Of one condition, over all its constants."""
 
 MOST_PATTERNS = 500
-"""Of one arity, that differ on the images. Past it, the less probable are left out."""
+"""Of one arity, that differ on the images, beside those with thresholds. Past it, the less probable are left out."""
 
 
 class Patterns(NamedTuple):
@@ -50,15 +53,25 @@ class Conditions(NamedTuple):
 
 
 def tabulate_conditions(
-    prior: FormulaPrior, scenes: Sequence[Program], meaning: Meaning, watched: Collection[str], triples: bool
+    prior: FormulaPrior,
+    scenes: Sequence[Program],
+    meaning: Meaning,
+    watched: Collection[str],
+    triples: bool,
+    thresholds: Thresholds,
 ) -> Iterator[Conditions]:
     """Without `triples`, conditions on three objects are left out, unless there are no others."""
-    every = tuple(_calls(prior))
+    every = tuple(_calls(prior, thresholds))
     calls = tuple(call for call in every if triples or len(variables_of(call)) < MOST_RELATED) or every
     if (key := (calls, tuple(scenes))) not in meaning.met:
         questions = ["#show.", *_questions(calls, scenes), *asking(calls, scenes)]
-        meaning.met[key] = shown_numbers(questions, meaning.grammar, scenes_of(meaning.examples), 3 + MOST_RELATED)
+        facts = facts_for(calls, meaning.grammar, meaning.examples)
+        meaning.met[key] = shown_numbers(
+            questions, meaning.grammar, scenes_of(meaning.examples), 3 + MOST_RELATED, facts
+        )
     arities = np.array([*(len(variables_of(call)) for call in calls), 0])
+    most = dict.fromkeys(range(1, MOST_RELATED + 1), MOST_PATTERNS)
+    most[1] += 2 * sum(map(len, thresholds.chosen.values()))
     for number, scene in enumerate(scenes):
         met = meaning.met[key][meaning.met[key][:, 1] == number]
         things = met[met[:, 0] == len(calls)]
@@ -70,15 +83,22 @@ def tabulate_conditions(
             own = met[arities[met[:, 0]] == arity]
             chosen = np.flatnonzero(arities == arity)
             found = np.searchsorted(chosen, own[:, 0]), own[:, 2], position[own[:, 2:3], own[:, 3 : 3 + arity]]
-            patterns[arity] = _patterns([calls[index] for index in chosen], *found, objects, prior, watched)
-        complete = len(calls) == len(every) and all(len(one.calls) < MOST_PATTERNS for one in patterns.values())
+            patterns[arity] = _patterns(
+                [calls[index] for index in chosen], *found, objects, prior, watched, most[arity]
+            )
+        complete = len(calls) == len(every) and all(len(patterns[arity].calls) < most[arity] for arity in patterns)
         yield Conditions(scene, objects, patterns, complete)
 
 
-def _calls(prior: FormulaPrior) -> Iterator[Call]:
+def _calls(prior: FormulaPrior, thresholds: Thresholds) -> Iterator[Call]:
     """Each condition with each choice of constants, and its variables in order."""
     for condition in prior.conditions:
         variables = iter(prior.variables)
+        if condition.name in (HAS_MORE, HAS_LESS) and thresholds.chosen:
+            variable = Constant(VARIABLE, next(variables))
+            for measure, own in thresholds.chosen.items():
+                yield from (Call(condition.name, (variable, measure, threshold)) for threshold in own)
+            continue
         choices = [
             [Constant(VARIABLE, next(variables))] if type_ == VARIABLE else list(prior.constants[type_])
             for type_ in condition.arguments
@@ -113,6 +133,7 @@ def _patterns(
     objects: Array,
     prior: FormulaPrior,
     watched: Collection[str],
+    most: int,
 ) -> Patterns:
     """The call at each of the `numbers` is met by those `rows` of that image."""
     arity = rows.shape[1]
@@ -133,7 +154,7 @@ def _patterns(
     first: dict[tuple[int, frozenset[str]], int] = {}
     # The orders of one call stay together, so that the conditions that are kept are closed under renaming.
     for call in sorted(range(len(calls)), key=lambda call: -round(log_probs[call], 9)):
-        if len(first) < MOST_PATTERNS:
+        if len(first) < most:
             for index in range(call * len(orders), (call + 1) * len(orders)):
                 first.setdefault(keys[index], index)
     row_of = {key: row for row, key in enumerate(first)}

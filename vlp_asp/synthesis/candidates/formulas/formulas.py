@@ -10,10 +10,11 @@ from vlp_asp.language.program import BOOL, SCENE, Call, Constant, Program
 from vlp_asp.synthesis.candidates.formulas.conditions import Conditions, tabulate_conditions
 from vlp_asp.synthesis.candidates.formulas.family import Counting, Everywhere, Family, Universal
 from vlp_asp.synthesis.candidates.formulas.growth import Goal, Growth
+from vlp_asp.synthesis.candidates.formulas.thresholds import Thresholds
 from vlp_asp.synthesis.candidates.formulas.tuples import Literals
 from vlp_asp.synthesis.candidates.source import Offer
 from vlp_asp.synthesis.candidates.tabulate import Tabulation
-from vlp_asp.synthesis.candidates.terms import NEVER, Terms, cost, joined_terms
+from vlp_asp.synthesis.candidates.terms import NEVER, UNBOUNDED, Terms, cost, joined_terms
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.facts import step_facts
 from vlp_asp.synthesis.meaning.formula_rules import formula_rule
@@ -34,13 +35,19 @@ _FIRST_STAGE = 6
 class Formulas:
     """Each request grows them with more effort, within its bound."""
 
-    def __init__(self, specification: Specification, tabulation: Tabulation, others: Terms, clock: Clock) -> None:
+    def __init__(self, specification: Specification, tabulation: Tabulation, others: Offer, clock: Clock) -> None:
         """`others` are the tests of the other sources, which a rule may join with a formula."""
         self.tabulation = tabulation
         prior, scenes = tabulation.prior, tabulation.terms(SCENE)
         sources = list(map(scenes.program, range(len(scenes.row))))
         triples = triples_in_time(tabulation.meaning, prior, clock)
-        tables = list(tabulate_conditions(prior.formulas, sources, tabulation.meaning, tabulation.watched, triples))
+        thresholds = Thresholds(prior.formulas, tabulation.meaning)
+        tables = list(
+            tabulate_conditions(prior.formulas, sources, tabulation.meaning, tabulation.watched, triples, thresholds)
+        )
+        quantifier = min(int(tabulation.costs(BOOL, one.name).min()) for one in prior.quantifiers)
+        self._left_out = quantifier + thresholds.cheapest_left_out
+        """A formula with a threshold that is not among the conditions costs at least this."""
         self._whole = all(table.complete for table in tables)
         chains = [chain for given in zip(tables, scenes.costs, strict=True) for chain in self._chains(*given)]
         goal = _goal(specification, tabulation, others, [family for chain in chains for family in chain], clock)
@@ -50,14 +57,19 @@ class Formulas:
                 self._growths.append(Growth(family, goal, None if family is chain[0] else self._growths[-1]))
         self._cheapest_scene = sources[int(scenes.costs.min(axis=1).argmin())]
         self._rounds = 0
+        self._known = UNBOUNDED if specification.restriction else _best_alone(specification, others.tests)
 
     def tests(self, bound: int, clock: Clock, best: Sequence[Program] = ()) -> Offer:
+        if bound == UNBOUNDED:
+            bound = self._known
         for growth in self._growths:
             share = 1 if growth.family.heads[0].scene == self._cheapest_scene else 0.3
             growth.run(bound, share * _EFFORT * _GROWTH**self._rounds, clock)
         self._rounds += 1
         grown = all(growth.complete for growth in self._growths)
         lacking = None if grown and self._whole else "time or memory allows only the more promising formulas"
+        if bound >= self._left_out:
+            lacking = lacking or "formulas were tried with only the more promising thresholds"
         tests = joined_terms(list(map(_terms, self._growths)), BOOL)
         return Offer(tests, lacking, grows=not grown and self._rounds < _MOST_ROUNDS)
 
@@ -88,10 +100,19 @@ class Formulas:
             yield chain
 
 
+def _best_alone(specification: Specification, tests: Terms) -> int:
+    """The score of the best rule that is just one of these tests."""
+    labels, costs = specification.labels, tests.costs[:, 0].astype(np.int64)
+    lost = (np.unpackbits(tests.values, axis=1, count=len(labels)) != labels) @ specification.stakes
+    scores = lost[tests.row] * specification.objective.error_unit + costs
+    return int(scores[costs < NEVER].min(initial=UNBOUNDED))
+
+
 def _goal(
-    specification: Specification, tabulation: Tabulation, plain: Terms, families: list[Family], clock: Clock
+    specification: Specification, tabulation: Tabulation, others: Offer, families: list[Family], clock: Clock
 ) -> Goal:
     labels, stakes = specification.labels, specification.stakes
+    plain = others.tests
     least = plain.costs.min(axis=1)
     varying = np.ptp(np.unpackbits(plain.values, axis=1, count=len(labels)), axis=1)[plain.row] > 0
     partner = min(least[varying].min(initial=NEVER), *(one.head_costs.min() + one.costs.min() for one in families))
@@ -115,7 +136,7 @@ def _goal(
         join=join,
         partner=int(partner),
         third=third,
-        partner_loses=int(lost) if all(growth.complete for growth in growths) else 0,
+        partner_loses=int(lost) if all(growth.complete for growth in growths) and not others.lacking else 0,
         watching=bool(tabulation.watched),
     )
 

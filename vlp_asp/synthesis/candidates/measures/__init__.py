@@ -1,0 +1,1 @@
+"""Comparisons of measures with thresholds, as tests for the search."""
