@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from tests.written import CAKE_NO_DOG, ROOT, cake_no_dog, draw, manifest, party
-from vlp_asp import Rule, VlpError, load_rule, solve
+from vlp_asp import Rule, VlpError, check, load_rule, solve, solve_classes
 
 FILES = {"facts.lp", "grammar.lp", "dsl.lp", "search.lp", "presolve.lp", "rule.json", "scenes.jsonl", "report.html"}
 FILES |= {f"search_{concern}.lp" for concern in ("input", "operators", "costs", "bounds", "names")}
@@ -77,7 +77,7 @@ def test_an_unedited_run_solves_to_the_same(deep_run):
     again = solve("run")
     assert (again.english, again.errors, again.optimal) in [
         (deep_run.english, 0, True),
-        ("there is no dog and a cake", 0, True),
+        ("there is no dog and there is a cake", 0, True),
     ]
     assert again.log_prob == pytest.approx(deep_run.log_prob, abs=1e-4)
 
@@ -173,3 +173,34 @@ def test_solving_a_runs_scenes_gives_away_no_path():
         again = solve(task, grammar="mirror/mirror.vlp", out="again", analyse=False)
         assert again.task.support[0].name == "positive/1.png"
         assert str(ROOT) not in Path("again/report.html").read_text() + Path("again/facts.lp").read_text()
+
+
+def test_solving_again_keeps_the_earlier_rule_and_says_what_changed():
+    solve(party(), out="run", analyse=False, time_limit=20, forbid=[])
+    assert solve(party(), out="run", analyse=False, time_limit=20).notes == []
+    assert solve(party(), out="run", analyse=False, forbid=["cake"]).notes[-2:] == [
+        "Unlike the earlier run in this folder, this one is with --forbid cake, and without --time-limit 20.",
+        "The rule in run has changed. It was: there is a cake and no dog. That one is kept as earlier-rule-1.json.",
+    ]
+    check(party(), CAKE_NO_DOG, out="run")
+    assert Rule.load("run/earlier-rule-1.json").program == CAKE_NO_DOG
+    assert "cake" not in Rule.load("run/earlier-rule-2.json").program
+
+
+def test_a_class_that_is_solved_again_counts_in_the_run_of_all():
+    scenes = {"cat": ["cat", "milk"], "dog": ["dog"], "owl": ["owl"]}
+    rows = [
+        {"image": f"{name}{number}", "label": name, "objects": [[thing] for thing in things[: 2 - number]]}
+        for name, things in scenes.items()
+        for number in (0, 1)
+    ]
+    options = {"grammar": "bongard-hoi", "analyse": False}
+    solve_classes(manifest(rows), out="run", **options)
+    assert "--out run/cat" in solve("run/cat/scenes.jsonl", out="elsewhere", **options).notes[-1]
+    again = check("run/cat", "(not (exists_object (get_objects IMG) owl))", out="run/cat")
+    rules = load_rule("run/rule.json")
+    assert rules.rules["cat"].program == again.program
+    assert rules.predict([{"objects": [["dog"]]}, {"objects": [["lamp"]]}]) == ["dog", "cat"]
+    Path("run/dog/mine.lp").write_text(':- uses("dog").')
+    assert solve("run/dog", out="run/dog").program == load_rule("run").rules["dog"].program
+    assert "dog" not in load_rule("run").rules["dog"].program

@@ -13,12 +13,14 @@ from vlp_asp.language.grammar import Grammar, vocabulary_of
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.program import Program, depth
 from vlp_asp.learning.duplicates import find_duplicates
+from vlp_asp.learning.flags import flags_of
 from vlp_asp.learning.options import CheckOptions, Options, with_options
 from vlp_asp.learning.options_file import options_for
 from vlp_asp.learning.sources import sources
 from vlp_asp.learning.starting import first_evidence, perceiver_for
 from vlp_asp.rules.rule import Rule
 from vlp_asp.runs.folder import SCENES_FILE, RunFolder, is_run, result_files
+from vlp_asp.runs.saving import save
 from vlp_asp.runs.solution import Solution
 from vlp_asp.scenes import Vocabulary
 from vlp_asp.tasks import Task, annotated, load_task
@@ -63,9 +65,7 @@ def check(task: Task | str | Path, program: str, **keywords: Any) -> Solution:
         notes=notes,
         folder=folder.path if folder else None,
     )
-    if folder:
-        folder.write(result_files(solution, options.command), task=task.path)
-    return solution
+    return save(solution, result_files(solution, options.command), flags_of(options)) if folder else solution
 
 
 def _unseen(spoken: Vocabulary, known: Vocabulary) -> Iterator[str]:

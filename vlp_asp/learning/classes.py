@@ -12,7 +12,8 @@ from vlp_asp.learning.options_file import options_for
 from vlp_asp.learning.solving import solve_tasks
 from vlp_asp.rules.rule_file import RULE_FILE
 from vlp_asp.rules.rule_set import RuleSet, folder_name
-from vlp_asp.runs.folder import RunFolder
+from vlp_asp.runs.folder import OWN_FILES, TASK, RunFolder
+from vlp_asp.runs.saving import replace_rule
 from vlp_asp.runs.solution import Solution
 from vlp_asp.tasks import has_classes, read_labelled, task_for
 from vlp_asp.tasks.inputs import Inputs, examples_of
@@ -67,15 +68,16 @@ def solve_classes(classes: str | Path | Mapping[str, Inputs], **keywords: Any) -
     solved = solve_tasks([task_for(name, read, name, path) for name in names], outs, options)
     solutions = dict(zip(names, solved, strict=True))
     rules = RuleSet.of(solutions)
+    notes = list(dict.fromkeys(note for solution in solved for note in solution.notes))
     if folder:
-        folder.write({RULE_FILE: rules.to_json_text()}, task=path)
+        details = {TASK: [str(path.resolve())]} if path else {}
+        notes += replace_rule(folder, {RULE_FILE: rules.to_json_text()}, OWN_FILES, details)
 
     right: dict[str, list[bool]] = {}
     for answers in zip(*(solutions[name].query_predictions for name in rules.rules), strict=True):
         for name, answer in zip(rules.rules, answers, strict=True):
             if answer.example.label:
                 right.setdefault(name, []).append(rules.decide(answers).prediction == name)
-    notes = list(dict.fromkeys(note for solution in solved for note in solution.notes))
     if right and (untested := [name for name in names if name not in right]):
         notes.append(f"The accuracy over all classes leaves out {some(untested)}, for want of query images.")
     accuracy = fmean(map(fmean, right.values())) if right else None

@@ -12,6 +12,7 @@ from vlp_asp.rules.prediction import Prediction
 from vlp_asp.rules.rule import Rule
 from vlp_asp.rules.rule_file import RULE_FILE, codeless, read_rule
 from vlp_asp.runs.folder import OWN_FILES, REPORT_FILE, SCENES_FILE, RunFolder, result_files
+from vlp_asp.runs.saving import save
 from vlp_asp.runs.solution import Solution
 from vlp_asp.synthesis.asp.edited import solve_files
 from vlp_asp.synthesis.asp.presolved import PRESOLVE
@@ -99,11 +100,10 @@ def solve_edited(run: Path, options: Options) -> Solution:
         proof=proof,
         folder=folder.path if folder else None,
     )
-    if folder:
-        results = result_files(solution, options.command)
-        if in_place:
-            stale = () if folder.foreign((PRESOLVE,)) or not folder.foreign(tuple(texts)) else (PRESOLVE,)
-            folder.write({name: results[name] for name in replaced}, replaced + stale)
-        else:
-            folder.write(texts | results, replaced, run)
-    return solution
+    if not folder:
+        return solution
+    results = result_files(solution, options.command)
+    if not in_place:
+        return save(solution, texts | results, None, replaced)
+    stale = () if folder.foreign((PRESOLVE,)) or not folder.foreign(tuple(texts)) else (PRESOLVE,)
+    return save(solution, {name: results[name] for name in replaced}, None, replaced + stale)

@@ -12,12 +12,14 @@ from vlp_asp.errors import LanguageError
 from vlp_asp.language.looks import phrases_read
 from vlp_asp.learning.duplicates import find_duplicates
 from vlp_asp.learning.evidence import Evidence
+from vlp_asp.learning.flags import flags_of
 from vlp_asp.learning.loop import learn
 from vlp_asp.learning.options import Options, with_options
 from vlp_asp.learning.options_file import options_for
 from vlp_asp.learning.starting import first_evidence, perceiver_for
 from vlp_asp.rules.rule import Rule
 from vlp_asp.runs.folder import RunFolder, is_run, result_files
+from vlp_asp.runs.saving import save
 from vlp_asp.runs.solution import Solution
 from vlp_asp.tasks import Task, annotated, load_task
 
@@ -42,10 +44,7 @@ def solve_tasks(tasks: Sequence[Task], outs: Sequence[str | Path | None], option
     perceiver = perceiver_for(options)
     pairs = zip(annotated(tasks, options.annotations), folders, strict=True)
     solved = [_judged_rule(first_evidence(task, options, perceiver), folder) for task, folder in pairs]
-    for folder, (solution, files) in zip(folders, solved, strict=True):
-        if folder:
-            folder.write(files, task=solution.task.path)
-    return [solution for solution, _ in solved]
+    return [save(solution, files, flags_of(options)) if files else solution for solution, files in solved]
 
 
 def _judged_rule(evidence: Evidence, folder: RunFolder | None) -> tuple[Solution, dict[str, str]]:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.rules.prediction import Prediction
-from vlp_asp.rules.result import Result
+from vlp_asp.rules.result import Confusion, Result
 from vlp_asp.rules.rule import Rule, classified, readable
 from vlp_asp.rules.rule_file import (
     FORMAT_VERSION,
@@ -37,9 +37,7 @@ class RuleSet:
 
     @classmethod
     def of(cls, solutions: Mapping[str, Result]) -> "RuleSet":
-        tables = {name: solution.support for name, solution in solutions.items()}
-        order = sorted(tables, key=lambda name: tables[name].false_positives / (1 + tables[name].true_positives))
-        otherwise = max(tables, key=lambda name: tables[name].false_negatives)
+        order, otherwise = ranked({name: solution.support for name, solution in solutions.items()})
         return cls({name: solutions[name].rule for name in order}, otherwise)
 
     def save(self, path: str | Path) -> None:
@@ -80,6 +78,12 @@ class RuleSet:
             confidence *= 1 - chance
         tests = {test: value for answer in answers for test, value in answer.tests.items()}
         return Prediction(answers[0].example, winner, tests, round(confidence, 3))
+
+
+def ranked(tables: Mapping[str, Confusion]) -> tuple[list[str], str]:
+    """The classes by how precise their rules were, and the one whose rule missed the most."""
+    order = sorted(tables, key=lambda name: tables[name].false_positives / (1 + tables[name].true_positives))
+    return order, max(tables, key=lambda name: tables[name].false_negatives)
 
 
 def load_rule(

@@ -2,10 +2,11 @@
 
 import json
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 from vlp_asp.errors import RunError
 from vlp_asp.files import encoded, reported_write, write_atomically
@@ -16,12 +17,14 @@ from vlp_asp.tasks.manifest import SCENES_FILE as SCENES_FILE
 from vlp_asp.tasks.manifest import manifest_line
 
 REPORT_FILE = "report.html"
-_TASK = "task"
+TASK = "task"
 LP_FILES = (
     "facts.lp",
     "grammar.lp",
     "dsl.lp",
     "spatial.lp",
+    "looks.lp",
+    "measures.lp",
     "search.lp",
     "search_input.lp",
     "search_operators.lp",
@@ -56,17 +59,17 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
 
-    def foreign(self, names: tuple[str, ...]) -> list[str]:
+    def foreign(self, names: Sequence[str]) -> list[str]:
         """Those of the files that exist, and that no run wrote as they are."""
-        ledger = self._ledger()
+        ledger = self.ledger()
         present = [name for name in names if (self.path / name).exists()]
         return [name for name in present if self._hash(name) not in ledger.get(name, ())]
 
     def is_free_for(self, task: Path) -> bool:
         """Whether it holds nothing but this task's own, unedited result."""
-        return not self.foreign(OWN_FILES) and self._ledger().get(_TASK, [str(task)]) == [str(task)]
+        return not self.foreign(OWN_FILES) and self.ledger().get(TASK, [str(task)]) == [str(task)]
 
-    def check_writable(self, names: tuple[str, ...] = OWN_FILES) -> None:
+    def check_writable(self, names: Sequence[str] = OWN_FILES) -> None:
         if foreign := self.foreign(names):
             raise RunError(
                 f"{self.path / foreign[0]}: you have edited this file, or no run wrote it, so it is not overwritten. "
@@ -81,11 +84,17 @@ class RunFolder:
             )
 
     def write(
-        self, files: Mapping[str, str | bytes], replacing: tuple[str, ...] = OWN_FILES, task: Path | None = None
+        self,
+        files: Mapping[str, str | bytes],
+        replacing: Sequence[str] = OWN_FILES,
+        details: Mapping[str, Sequence[Any]] = {},
     ) -> None:
-        """Writes `files`, and deletes the others of `replacing`. If a write fails, the earlier files stay."""
+        """Writes `files`, and deletes the others of `replacing`. If a write fails, the earlier files stay.
+
+        The `details`, such as the task's path, go into the ledger.
+        """
         self.check_writable(replacing)
-        before = self._ledger()
+        before = self.ledger()
         new = {name: [sha256(encoded(text)).hexdigest()] for name, text in files.items()}
         # Until every file is in place, the ledger accepts the old content and the new.
         during = before | {name: hashes + before.get(name, []) for name, hashes in new.items()}
@@ -94,9 +103,7 @@ class RunFolder:
             for name in set(replacing) - set(files):
                 (self.path / name).unlink(missing_ok=True)
         kept = {name: hashes for name, hashes in before.items() if name not in replacing}
-        write_atomically(
-            {self.path / LEDGER: json.dumps(kept | new | ({_TASK: [str(task.resolve())]} if task else {}))}
-        )
+        write_atomically({self.path / LEDGER: json.dumps({**kept, **new, **details})})
 
     def _hash(self, name: str) -> str | None:
         try:
@@ -104,7 +111,8 @@ class RunFolder:
         except OSError:
             return None
 
-    def _ledger(self) -> dict[str, list[str]]:
+    def ledger(self) -> dict[str, list[Any]]:
+        """The hashes of the files that runs wrote, by name, and the details of the last run."""
         try:
             return {name: list(hashes) for name, hashes in json.loads((self.path / LEDGER).read_bytes()).items()}
         except (OSError, ValueError, TypeError, AttributeError):
