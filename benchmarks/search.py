@@ -13,10 +13,10 @@ from typing import Any
 
 import vlp_asp
 from benchmarks.common import command, header, python, row, run_parts, write_manifest
-from benchmarks.heap_search import Found, heap_search
 from benchmarks.written_tasks import coco_scenes, fresh_tasks, heads, task_of
 from tests.reference import Reference
 from vlp_asp import Row, Scene, Task
+from vlp_asp.experiments.heap_search import Found, heap_search
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.sexpression import parse_program
 

@@ -1,45 +1,11 @@
-"""The language's meaning and prior, and a brute-force search, written apart from the product to check it."""
+"""The prior and a brute-force search, written apart from the product's search to check it."""
 
-from collections import Counter
 from functools import cache
 from itertools import product
 from math import inf, log
 
+from vlp_asp.experiments.plain_meaning import MEANING, sure_rows
 from vlp_asp.language.program import Constant
-
-
-def _has(rows, head=None, *tags):
-    return len(set(tags)) == len(tags) and any(head in (None, row[0]) and set(tags) <= set(row[1:]) for row in rows)
-
-
-def _sure(rows, least):
-    facts = [list(row.weighed()) for row in rows]
-    return [[word for word, percent in row if percent >= least] for row in facts if row[0][1] >= least]
-
-
-MEANING = {
-    "get_objects": lambda scene: _sure(scene.objects, 50),
-    "get_actions": lambda scene: _sure(scene.actions, 50),
-    "get_objects_at": lambda scene, least: _sure(scene.objects, least),
-    "get_actions_at": lambda scene, least: _sure(scene.actions, least),
-    "exists_object": _has,
-    "exists_action": _has,
-    "exists_object_with_property": _has,
-    "exists_object_with_properties": _has,
-    "exists_action_with_object": _has,
-    "exists_property": lambda rows, tag: _has(rows, None, tag),
-    "exists_properties": lambda rows, one, other: _has(rows, None, one, other),
-    "count_object_in_img": lambda rows, head: sum(row[0] == head for row in rows),
-    "count_objects_with_property": lambda rows, tag: sum(tag in row[1:] for row in rows),
-    "max_objects_of_same_type": lambda rows: max(Counter(row[0] for row in rows).values(), default=0),
-    "count_all_objects": len,
-    "gt?": lambda left, right: left > right,
-    "eq?": lambda left, right: left == right,
-    "and": lambda left, right: left and right,
-    "or": lambda left, right: left or right,
-    "xor": lambda left, right: left != right,
-    "not": lambda value: not value,
-}
 
 
 def function(primitive):
@@ -59,9 +25,9 @@ class Reference:
         self.scenes = [example.scene for example in examples]
         self.labels = [example.label for example in examples]
         roles = {
-            "Object": lambda scene, least: {row[0] for row in _sure(scene.objects, least)},
-            "Property": lambda scene, least: {tag for row in _sure(scene.objects, least) for tag in row[1:]},
-            "Action": lambda scene, least: {row[0] for row in _sure(scene.actions, least)},
+            "Object": lambda scene, least: {row[0] for row in sure_rows(scene.objects, least)},
+            "Property": lambda scene, least: {tag for row in sure_rows(scene.objects, least) for tag in row[1:]},
+            "Action": lambda scene, least: {row[0] for row in sure_rows(scene.actions, least)},
         }
         self.constants = {
             "Image": {"IMG": 1},

@@ -66,6 +66,19 @@ def test_the_command_writes_tables_json_and_plots(cli, suite):
         assert (folder / f"{name}.png").read_bytes().startswith(b"\x89PNG")
 
 
+def test_written_tasks_are_set_against_heap_search_and_name_no_model(suite):
+    report = benchmark(suite, seeds=1, grammar="bongard-hoi")
+    programs = {
+        (result.cell.entry.task.name, result.cell.method): result.outcome.attempt.program
+        for result in report.results
+        if result.cell.condition == "plain"
+    }
+    assert programs["kites", "heap"] == programs["kites", "ours"] == "(exists_object (get_objects IMG) kite)"
+    assert [row[1:3] for row in report.tables["time"].rows] == [["ours", 2], ["heap", 2]]
+    assert not {"tokens", "parsing", "decoding"} & report.tables.keys()
+    assert "Model" not in report.markdown()
+
+
 def test_a_cell_scores_as_solve_does():
     rows = draw(cake_no_dog, 4) + draw(cake_no_dog, 21, split="query")
     task = manifest(rows + [row | {"split": "query"} for row in rows[:2]])

@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import msgspec
+
 from vlp_asp.cache import Cache, key
 from vlp_asp.errors import TaskError, VlpError
 from vlp_asp.experiments.deals import deal
@@ -29,8 +31,7 @@ def run_cells(cells: Sequence[Cell], embedder: str) -> Iterator[Result]:
             continue
         if name not in outcomes:
             if stored := cache.get([name]):
-                (*fields, symbols), *rest = stored[name]
-                outcomes[name] = Outcome(Attempt(*fields)._replace(symbols=tuple(symbols)), *rest)
+                outcomes[name] = msgspec.convert(stored[name], Outcome)
             else:
                 outcomes[name] = outcome = _run(cell, task, embedder)
                 cache.put({} if outcome.failure else {name: outcome})

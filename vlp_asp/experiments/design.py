@@ -7,15 +7,16 @@ from pathlib import Path
 from vlp_asp.errors import VlpError, suggestion
 from vlp_asp.perception.settings import PerceptionSettings
 
-METHODS = ("ours", "paper", "direct", "structured", "centroid", "probe")
-PARTS = ("accuracy", "tokens", "weights", "decoding", "parsing", "symbols", "support", "edits")
+METHODS = ("ours", "paper", "heap", "direct", "structured", "centroid", "probe")
+PARTS = ("accuracy", "time", "tokens", "weights", "decoding", "parsing", "symbols", "support", "edits")
 
 MOST_SEEDS = 100
 
 
 @dataclass(frozen=True)
 class Design:
-    methods: Sequence[str] = METHODS
+    methods: Sequence[str] = ()
+    """By default, all that suit a task; on written scenes, only those that need no model."""
     parts: Sequence[str] = PARTS
     seeds: int = 3
     model: PerceptionSettings = field(default_factory=PerceptionSettings)
@@ -30,7 +31,7 @@ class Design:
     concepts: str | Path | None = None
 
     def __post_init__(self) -> None:
-        _check_names("--methods", self.methods, METHODS)
+        _check_names("--methods", self.methods or METHODS, METHODS)
         _check_names("--parts", self.parts, PARTS)
         if not 1 <= self.seeds <= MOST_SEEDS:
             raise VlpError(f"--seeds must be from 1 to {MOST_SEEDS}, not {self.seeds}.")

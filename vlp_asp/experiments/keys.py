@@ -7,7 +7,7 @@ from pathlib import Path
 
 from vlp_asp.cache import Cache, key
 from vlp_asp.experiments.baselines import BASELINES
-from vlp_asp.experiments.plan import SEARCHES, Cell
+from vlp_asp.experiments.plan import Cell, uses_model
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.learning.options import settings_of
@@ -32,16 +32,14 @@ def content_of(task: Task) -> str:
 
 def method_of(cell: Cell, embedder: str) -> str:
     """The code, the model and the settings. It fails if the model or the prompts cannot be found."""
-    options, task = cell.options, cell.entry.task
+    options = cell.options
     if cell.method in BASELINES:
         return key(_code(), cell.method, locate(embedder).version)
     parts: list[object] = [_code(), cell.method]
-    sees = not all(example.scene for example in task.support + task.query)
-    if cell.method in SEARCHES or (cell.method == "structured" and sees):
+    if cell.method != "direct":
         grammar = load_grammar(options.grammar)
-        sees |= any(primitive.kind == "ask" for primitive in grammar.primitives.values())
         parts += [_meaning(grammar), options.prior, sorted(options.forbid), float(options.time_limit)]
-    if sees or cell.method not in SEARCHES:
+    if uses_model(cell):
         model = settings_of(options.model)
         version = CachedModel(model).source.version
         parts += [version, model.strategy, model.seed, model.effort, Prompts.read(model.prompts).custom]

@@ -3,10 +3,14 @@
 from dataclasses import replace
 
 from vlp_asp.experiments.baselines import baseline_answers
+from vlp_asp.experiments.heap_search import heap_search
 from vlp_asp.experiments.outcome import Attempt
 from vlp_asp.experiments.prompting import Prompter
+from vlp_asp.language.grammar_file import load_grammar
+from vlp_asp.learning.checking import check
 from vlp_asp.learning.options import Options, settings_of
 from vlp_asp.learning.solving import solve
+from vlp_asp.rules.rule import Rule
 from vlp_asp.runs.solution import Solution
 from vlp_asp.tasks import Task
 
@@ -22,9 +26,17 @@ def attempt(method: str, task: Task, options: Options, embedder: str) -> Attempt
             return Prompter(settings).on_images(task)
         case "structured":
             return Prompter(settings).on_scenes(_with_scenes(task, options))
-    rule = _solved(replace(task, query=()), options).rule
+        case "heap":
+            found = heap_search(task, load_grammar(options.grammar), options.time_limit)
+            return _applied(check(task, str(found.program), grammar=options.grammar).rule, task, found.seconds)
+    solution = _solved(replace(task, query=()), options)
+    return _applied(solution.rule, task, solution.seconds["search"])
+
+
+def _applied(rule: Rule, task: Task, seconds: float) -> Attempt:
     answers = [bool(answer.prediction) for answer in rule.apply(task.query)]
-    return Attempt([*answers], rule.english, rule.program, tuple(word for words in rule.vocabulary for word in words))
+    symbols = tuple(word for words in rule.vocabulary for word in words)
+    return Attempt([*answers], rule.english, rule.program, symbols, seconds)
 
 
 def _with_scenes(task: Task, options: Options) -> Task:

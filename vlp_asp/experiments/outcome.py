@@ -15,6 +15,8 @@ class Attempt(NamedTuple):
     rule: str | None = None
     program: str | None = None
     symbols: tuple[str, ...] = ()
+    seconds: float | None = None
+    """Of the search, if it has one."""
 
 
 class Outcome(NamedTuple):

@@ -11,6 +11,7 @@ from vlp_asp.errors import VlpError, suggestion
 from vlp_asp.experiments.baselines import BASELINES
 from vlp_asp.experiments.deals import largest_size
 from vlp_asp.experiments.design import METHODS, Design
+from vlp_asp.experiments.heap_search import can_search
 from vlp_asp.experiments.suites import Entry
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.program import quote
@@ -20,7 +21,7 @@ from vlp_asp.scenes import Vocabulary
 from vlp_asp.tasks import Task
 
 SEARCHES = ("ours", "paper")
-"""The methods that search for a program."""
+"""The methods that are `solve`."""
 
 PLAIN, UNIFORM, SAMPLED, SIZES_ADDED, SYMBOLS_REMOVED = "plain", "uniform", "sampled", "sizes added", "symbols removed"
 
@@ -38,6 +39,14 @@ def size_condition(size: int) -> str:
     return f"{size} images"
 
 
+def uses_model(cell: Cell) -> bool:
+    """Whether the vision-language model has a part in it."""
+    if cell.method in (*BASELINES, "heap"):
+        return False
+    asks = any(primitive.kind == "ask" for primitive in load_grammar(cell.options.grammar).primitives.values())
+    return asks or cell.method not in SEARCHES or not _is_written(cell.entry.task)
+
+
 def plan(entries: Sequence[Entry], design: Design, scratch: Path) -> list[Cell]:
     """Checks all that can be checked without a model. Edited grammars are written into `scratch`."""
     names = {"", *(name for entry in entries for name in (entry.suite, entry.task.name))}
@@ -50,14 +59,14 @@ def plan(entries: Sequence[Entry], design: Design, scratch: Path) -> list[Cell]:
         for _, suite in groupby(entries, lambda entry: entry.suite)
         for entry in islice(suite, None, None, design.every)
         for method in METHODS
-        if method in design.methods and _applies(method, entry.task)
+        if method in _methods(entry.task, design) and _applies(method, entry.task, _options(entry, method, design))
         for seed in range(design.seeds)
         for cell in _conditions(Cell(entry, method, PLAIN, seed, _options(entry, method, design)), design, scratch)
     ]
     if not cells:
         raise VlpError(
-            "These methods and parts have nothing to run on these tasks. Written scenes without images take only ours "
-            "and structured, and the part 'support' needs as many images as the largest of --sizes."
+            "These methods and parts have nothing to run on these tasks. Written scenes without images take only ours, "
+            "heap and structured, and the part 'support' needs as many images as the largest of --sizes."
         )
     return cells
 
@@ -67,14 +76,14 @@ def _conditions(plain: Cell, design: Design, scratch: Path) -> Iterator[Cell]:
     variants = {}
     if "weights" in parts and searches:
         variants[UNIFORM] = replace(options, prior="uniform")
-    if "decoding" in parts and plain.method not in BASELINES and not (searches and _is_written(task)):
+    if "decoding" in parts and uses_model(plain):
         variants[SAMPLED] = replace(options, model=replace(design.model, seed=plain.seed))
     if "edits" in parts and searches:
         if _has_images(task):
             variants[SIZES_ADDED] = replace(options, grammar=_with_sizes(options.grammar, scratch))
         if design.forbid:
             variants[SYMBOLS_REMOVED] = replace(options, forbid=_removable(design.forbid, task, options))
-    if variants or parts & {"accuracy", "tokens", "parsing"} or ("symbols" in parts and searches):
+    if variants or parts & {"accuracy", "time", "tokens", "parsing"} or ("symbols" in parts and searches):
         yield plain
     yield from (plain._replace(condition=name, options=variant) for name, variant in variants.items())
     if "support" in parts and largest_size(task) >= max(design.sizes):
@@ -91,7 +100,13 @@ def _options(entry: Entry, method: str, design: Design) -> Options:
     )
 
 
-def _applies(method: str, task: Task) -> bool:
+def _methods(task: Task, design: Design) -> Sequence[str]:
+    return design.methods or (("ours", "heap") if _is_written(task) else METHODS)
+
+
+def _applies(method: str, task: Task, options: Options) -> bool:
+    if method == "heap":
+        return _is_written(task) and can_search(load_grammar(options.grammar))
     if method == "paper":
         return not _is_written(task)
     return method not in ("direct", *BASELINES) or _has_images(task)

@@ -9,6 +9,7 @@ from typing import Any
 
 from vlp_asp.experiments.design import PARTS, Design
 from vlp_asp.experiments.outcome import Result
+from vlp_asp.experiments.plan import uses_model
 from vlp_asp.experiments.report.table import Table, escaped
 from vlp_asp.experiments.report.tables import Tables
 from vlp_asp.text import plural
@@ -29,7 +30,7 @@ class Benchmark:
     def tables(self) -> dict[str, Table]:
         maker = Tables(self.design, self.results)
         makers = [*(getattr(maker, part) for part in PARTS if part in self.design.parts), maker.closing]
-        return {table.name: table for make in makers for table in make()}
+        return {table.name: table for make in makers for table in make() if table.rows}
 
     def markdown(self, *, plots: bool = False) -> str:
         sections = [
@@ -65,20 +66,21 @@ class Benchmark:
 
     @property
     def _plotted(self) -> list[str]:
-        return [name for name, table in self.tables.items() if name in PLOTS and table.rows]
+        return [name for name in self.tables if name in PLOTS]
 
     def _summary(self) -> str:
         design, results = self.design, self.results
         tasks = Counter(suite for suite, _ in {(r.cell.entry.suite, r.cell.entry.task.name): 0 for r in results})
         suites = ", ".join(f"{suite} ({plural(count, 'task')})" for suite, count in tasks.items())
         grammars = [f"{grammar} for {name}" for name, grammar in design.grammar.items() if name]
-        grammars.append(f"{'otherwise ' * bool(grammars)}{design.grammar.get('', 'default')}")
+        grammars.append(f"{'otherwise ' if grammars else ''}{design.grammar.get('', 'default')}")
         outcomes = {result.key: result.outcome for result in results}.values()
         failed = sum(bool(outcome.failure) for outcome in outcomes)
         unread = sum(outcome.attempt.answers.count(None) for outcome in outcomes)
+        model = f"Model: {design.model.model}. " if any(uses_model(result.cell) for result in results) else ""
         lines = [
-            f"Model: {design.model.model}. Seeds: {design.seeds}. Grammar: {', '.join(grammars)}.",
-            f"Suites: {suites}." + f" One task in {design.every} was taken." * (design.every > 1),
+            f"{model}Seeds: {design.seeds}. Grammar: {', '.join(grammars)}.",
+            f"Suites: {suites}." + (f" One task in {design.every} was taken." if design.every > 1 else ""),
             f"Failed cells: {failed:,}. Unreadable answers, each counted as half right: {unread:,}.",
             "In brackets is the 95% interval, from resampling the tasks and their queries.",
         ]

@@ -21,7 +21,7 @@ class Table(NamedTuple):
         rows = [list(map(_shown, row)) for row in (self.header, *self.rows)]
         rows.insert(1, ["---"] * len(self.header))
         lines = "\n".join(f"| {' | '.join(row)} |" for row in rows)
-        return f"## {self.title}\n\n{self.note}\n\n{lines if self.rows else 'No cell of this run has a part in it.'}\n"
+        return f"## {self.title}\n\n{self.note}\n\n{lines}\n"
 
     def to_json(self) -> dict[str, Any]:
         rows = [[value._asdict() if isinstance(value, Estimate) else value for value in row] for row in self.rows]

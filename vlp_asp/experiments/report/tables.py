@@ -27,7 +27,7 @@ class Tables:
         for result in results:
             self._groups[result.cell.entry.suite, result.cell.method, result.cell.condition].append(result)
         self._suites = list(dict.fromkeys(suite for suite, _, _ in self._groups))
-        self._columns = [*self._suites, *[AVERAGE] * (len(self._suites) > 1)]
+        self._columns = [*self._suites, AVERAGE] if len(self._suites) > 1 else self._suites
 
     def accuracy(self) -> Iterator[Table]:
         methods = self._methods(PLAIN)
@@ -35,15 +35,24 @@ class Tables:
         rows = [self._row(method, (method, PLAIN)) for method in methods]
         yield Table("accuracy", "Accuracy", note, ["Method", *self._columns], rows)
         pairs = [(ours, rival) for ours, rival in combinations(methods, 2) if ours in SEARCHES]
-        if rows := [self._row(f"{ours} over {rival}", (ours, PLAIN), (rival, PLAIN)) for ours, rival in pairs]:
-            yield Table("leads", "Leads", "In points, on the same queries.", ["Lead", *self._columns], rows)
+        rows = [self._row(f"{ours} over {rival}", (ours, PLAIN), (rival, PLAIN)) for ours, rival in pairs]
+        yield Table("leads", "Leads", "In points, on the same queries.", ["Lead", *self._columns], rows)
+
+    def time(self) -> Iterator[Table]:
+        rows: list[list[Value]] = []
+        for suite, method, results in self._finished():
+            attempts = {result.key: result.outcome.attempt for result in results}.values()
+            if seconds := [attempt.seconds for attempt in attempts if attempt.seconds is not None]:
+                rows.append([suite, method, len(seconds), round(1000 * sum(seconds))])
+        note = "Of the searches alone, summed. Heap search stops at its first perfect rule, or at the time limit."
+        yield Table("time", "Search time", note, ["Suite", "Method", "Searches", "Milliseconds"], rows)
 
     def tokens(self) -> Iterator[Table]:
         kinds = ("requests", "read", "written")
         rows: list[list[Value]] = [
             [suite, method, *(round(fmean(result.outcome.tokens[kind] for result in results)) for kind in kinds)]
             for suite, method, results in self._finished()
-            if method != "centroid"
+            if any(result.outcome.tokens["requests"] for result in results)
         ]
         note = "The mean for a task, cached or not. Each prompt counts as if it were sent alone. The paper's Table 2."
         yield Table("tokens", "Tokens", note, ["Suite", "Method", "Requests", "Tokens read", "Tokens written"], rows)
@@ -67,7 +76,7 @@ class Tables:
             [*place, *(own[outcome] for outcome in OUTCOMES), 100 - 100 * own["failed"] / own.total()]
             for place, own in counts.items()
         ]
-        note = "Replies by how they were read. Probing reads none, and has no rows. The paper's Table 6."
+        note = "Replies by how they were read. The paper's Table 6."
         header = ["Suite", "Prompt", *map(str.capitalize, OUTCOMES), "Parse rate"]
         yield Table("parsing", "Parse rates", note, header, rows)
 
@@ -120,10 +129,9 @@ class Tables:
         failed = {
             (result.key, result.cell.entry.task.name): result for result in self._results if result.outcome.failure
         }
-        if failed:
-            note = "Each scores 50 above, unless its task cannot be read at all. The next run tries them again."
-            rows: list[list[Value]] = [[result.place, result.outcome.failure] for result in failed.values()]
-            yield Table("failures", "Failed cells", note, ["Cell", "Cause"], rows)
+        note = "Each scores 50 above, unless its task cannot be read at all. The next run tries them again."
+        rows: list[list[Value]] = [[result.place, result.outcome.failure] for result in failed.values()]
+        yield Table("failures", "Failed cells", note, ["Cell", "Cause"], rows)
         if "accuracy" in self._design.parts:
             methods = self._methods(PLAIN)
             tasks: defaultdict[tuple[str, str], defaultdict[str, list[Result]]] = defaultdict(lambda: defaultdict(list))

@@ -10,8 +10,9 @@ from itertools import count
 from time import perf_counter
 from typing import Any, NamedTuple
 
-from tests.reference import MEANING
+from vlp_asp.experiments.plain_meaning import MEANING
 from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import BOOL, IMAGE, Call, Constant, Program
 from vlp_asp.scenes import Vocabulary
@@ -85,6 +86,11 @@ class _Search:
         if type_ == BOOL:
             return lambda *arguments: _mask(map(MEANING[label], *arguments))
         return lambda *arguments: list(map(MEANING[label], *arguments))
+
+
+def can_search(grammar: Grammar) -> bool:
+    """Whether it has only the paper's primitives, besides looks, which written scenes do without."""
+    return grammar.primitives.keys() <= MEANING.keys() | load_grammar("looks").primitives.keys()
 
 
 def heap_search(task: Task, grammar: Grammar, budget: float = 10) -> Found:
