@@ -54,7 +54,7 @@ def predict(
             sys.stdout.write(json.dumps(row.to_json()) + "\n")
         elif output is None:
             cells = WORDS.get(row.prediction, str(row.prediction)), row.image, row.error or f"{row.confidence:.2f}"
-            sys.stdout.write("\t".join(map(printable, cells)) + "\n")
+            sys.stdout.write("\t".join(map(printable, (*cells, *row.readings))) + "\n")
     images = tally.answers.total()
     if tally.answers[None] == images and tally.first_error:
         none = f"None of the {images:,} images could be read. " if images > 1 else ""

@@ -80,7 +80,7 @@ def _conditions(plain: Cell, design: Design, scratch: Path) -> Iterator[Cell]:
         variants[SAMPLED] = replace(options, model=replace(design.model, seed=plain.seed))
     if "edits" in parts and searches:
         if _has_images(task):
-            variants[SIZES_ADDED] = replace(options, grammar=_with_sizes(options.grammar, scratch))
+            variants[SIZES_ADDED] = replace(options, grammar=_with_sizes(options.grammar or "default", scratch))
         if design.forbid:
             variants[SYMBOLS_REMOVED] = replace(options, forbid=_removable(design.forbid, task, options))
     if variants or parts & {"accuracy", "time", "tokens", "parsing"} or ("symbols" in parts and searches):

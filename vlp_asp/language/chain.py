@@ -6,16 +6,16 @@ from pathlib import Path
 
 from vlp_asp.errors import LanguageError
 from vlp_asp.language.grammar import Grammar
-from vlp_asp.language.grammar_file import PythonRefused, load_grammar
+from vlp_asp.language.grammar_file import Functions, PythonRefused, load_grammar
 from vlp_asp.language.program import Program
 from vlp_asp.language.sexpression import parse_program
 
 
-def grammar_chain(first: Grammar, *, python: bool = True) -> list[Grammar]:
+def grammar_chain(first: Grammar, functions: Functions = (), *, python: bool = True) -> list[Grammar]:
     """In order. A circle ends where it would repeat."""
     chain = [first]
     while (name := chain[-1].then) and name not in (grammar.then for grammar in chain[:-1]):
-        chain.append(load_grammar(name, python=python))
+        chain.append(load_grammar(name, functions, python=python))
     return chain
 
 

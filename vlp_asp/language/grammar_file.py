@@ -33,6 +33,8 @@ from vlp_asp.scenes import MOST_SYMBOLS, SymbolCounts, is_word
 if TYPE_CHECKING:
     from vlp_asp.language.python_file import PythonFile
 
+Functions = Sequence[Callable[..., object]]
+
 MOST_INCLUDES = 100
 TEXT, FUNCTIONS = "<grammar text>", "primitives"
 
@@ -44,11 +46,15 @@ class PythonRefused(LanguageError):
     """The grammar names a Python file, and it was loaded without leave to run one."""
 
 
-def load_grammar(name: str | Path, functions: Sequence[Callable[..., object]] = (), *, python: bool = True) -> Grammar:
+def load_grammar(name: str | Path | None, functions: Functions = (), *, python: bool = True) -> Grammar:
     """A built-in grammar by its name, a `.vlp` file, or such a file's text. It runs the Python files named there.
 
-    The `functions` become further primitives.
+    The `functions` become further primitives. If no grammar is named, they are the only tests.
     """
+    if not isinstance(functions, Sequence):
+        raise LanguageError("primitives: give a list of functions, as in primitives=[sharpness].")
+    if name is None:
+        name = "operators" if functions else "default"
     if isinstance(name, str) and name in _builtin_files():
         if not functions:
             return _builtin_grammar(name)
@@ -118,7 +124,7 @@ class _Reader:
         self.open_files.pop()
         return self
 
-    def add_functions(self, functions: Sequence[Callable[..., object]]) -> None:
+    def add_functions(self, functions: Functions) -> None:
         """One that the grammar declares needs no annotations."""
         from vlp_asp.language.functions import as_file, declarations, name_of
 

@@ -35,7 +35,7 @@ def check(task: Task | str | Path, program: str, **keywords: Any) -> Solution:
     folder = None if options.out is None else RunFolder(Path(options.out))
     if folder:
         folder.check_writable()
-    grammars = grammar_chain(load_grammar(options.grammar))
+    grammars = grammar_chain(load_grammar(options.grammar, options.primitives), options.primitives)
     term, grammar = parse_in_first(program, grammars)
     if grammar is not grammars[0]:
         options = replace(options, grammar=grammar.name, fast=False)

@@ -10,7 +10,7 @@ from vlp_asp.language.grammar import vocabulary_of
 from vlp_asp.learning.options import Options
 from vlp_asp.rules.prediction import Prediction
 from vlp_asp.rules.rule import Rule
-from vlp_asp.rules.rule_file import RULE_FILE, codeless, read_rule
+from vlp_asp.rules.rule_file import RULE_FILE, codeless, named_grammar, read_rule
 from vlp_asp.runs.folder import OWN_FILES, REPORT_FILE, SCENES_FILE, RunFolder, result_files
 from vlp_asp.runs.saving import save
 from vlp_asp.runs.solution import Solution
@@ -59,7 +59,7 @@ def solve_edited(run: Path, options: Options) -> Solution:
         if not RunFolder(run).foreign(tuple(file.name for file in files)):
             raise VlpError(notes[0])
 
-    stored = read_rule(run, None if options.grammar == Options().grammar else options.grammar, runnable=False)
+    stored = read_rule(run, named_grammar(options.grammar, options.primitives), runnable=False)
     texts = {file.name: read_asp(file) for file in files}
     ours = meaning_files(stored.grammar)
     edited_meaning = any(texts.get(name, "").strip() != text.strip() for name, text in ours.items())

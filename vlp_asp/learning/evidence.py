@@ -19,6 +19,7 @@ from vlp_asp.rules.needs import details, reads_scenes, usable
 from vlp_asp.scenes import CERTAIN, Scene, Vocabulary
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.meaning import Meaning
+from vlp_asp.synthesis.meaning.measuring import found, measured, with_gaps
 from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.objective import PRICE, Objective
 from vlp_asp.synthesis.synthesize import Synthesis, synthesize
@@ -53,7 +54,8 @@ class Evidence:
     @classmethod
     def of(cls, task: Task, options: Options, perceiver: Perceiver) -> "Evidence":
         """Nothing has been seen yet. This checks all that can be checked without a model."""
-        steering = Steering(load_grammar(options.grammar), options.forbid, options.require, options.constraints)
+        grammar = load_grammar(options.grammar, options.primitives)
+        steering = Steering(grammar, options.forbid, options.require, options.constraints)
         if steering.grammar.has_formulas:
             perceiver = perceiver.with_boxes
         return cls(task, options, steering, steering.grammar, perceiver, task.support)
@@ -66,12 +68,17 @@ class Evidence:
         return Needs(words, details(primitives), *phrases_read(*self.offers))
 
     def see(self, examples: Sequence[Example]) -> list[Example]:
-        return self.perceiver.describe(examples, self.grammar.vocabulary, self.needs)
+        return self.perceiver.describe(found(examples, self.grammar), self.grammar.vocabulary, self.needs)
 
     def with_words(self, words: Vocabulary) -> "Evidence":
         """The support images are seen with these words too."""
         more = replace(self, grammar=replace(self.grammar, vocabulary=self.grammar.vocabulary.union(words)))
-        return replace(more, support=more.see(self.task.support))
+        seen = replace(more, support=more.see(self.task.support))
+        if not seen.grammar.has_measures:
+            return seen
+        return replace(
+            seen, support=measured(seen.support, seen.grammar, seen._estimate(range(len(seen.support))).measures)
+        )
 
     @cached_property
     def scenes(self) -> list[Scene]:
@@ -83,8 +90,13 @@ class Evidence:
 
     def prior(self, images: Array | None = None) -> Prior:
         """From all the support images, or from those at some positions."""
+        chosen = range(len(self.support)) if images is None else images.tolist()
+        prior = self._estimate(chosen)
+        return with_gaps(prior, [self.support[image] for image in chosen]) if self.grammar.has_measures else prior
+
+    def _estimate(self, chosen: Sequence[int]) -> Prior:
+        """The prior without the thresholds of its measures."""
         scenes, labels = self.scenes, self.task.labels
-        chosen = range(len(scenes)) if images is None else images.tolist()
         return Prior.estimate(
             self.grammar,
             self.grammar.vocabulary,

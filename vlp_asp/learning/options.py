@@ -41,7 +41,10 @@ class CheckOptions:
     out: str | Path | None = option(None, "The run folder to write.", EVERYDAY, "DIR")
     symbols: Sequence[str] | Vocabulary = option((), "Words to add: dog,property:red,action:riding.", EVERYDAY, "WORDS")
     forbid: Sequence[str] = option((), "Words or primitives that the rule may not use.", EVERYDAY, "WORDS")
-    grammar: str | Path = option("default", "A built-in grammar's name, or a .vlp file.", LANGUAGE, "NAME|FILE")
+    grammar: str | Path | None = option(None, "A built-in grammar's name, or a .vlp file.", LANGUAGE, "NAME|FILE")
+    primitives: Sequence[Callable[..., object]] = option(
+        (), "Functions with annotations. Without a grammar, the rule has only these, with and, or and not.", None
+    )
     constraints: str | Path | None = option(None, "Your own ASP: constraints and knowledge.", LANGUAGE, "FILE.lp")
     prior: Literal["occurrence", "uniform"] = option(
         "occurrence", "How words are weighted.", LANGUAGE, choices=("occurrence", "uniform")

@@ -17,6 +17,7 @@ from vlp_asp.perception.pictures import has_pixels
 from vlp_asp.perception.probing.words import mentioned
 from vlp_asp.rules.needs import reads_scenes, usable
 from vlp_asp.scenes import LONGEST_WORD, MOST_SYMBOLS, UNNAMED, Vocabulary, canonical, is_word
+from vlp_asp.synthesis.meaning.measuring import found, measure_notes
 from vlp_asp.text import some
 
 Source = Callable[[Evidence], Evidence]
@@ -58,7 +59,8 @@ def further_grammar(name: str, evidence: Evidence) -> Evidence:
 
 def _with_facts(evidence: Evidence) -> Evidence:
     """Chooses the vocabulary: the user's words, those of written scenes, and those that the model finds."""
-    evidence = _with_checked_boxes(evidence)
+    support = found(evidence.task.support, evidence.grammar)
+    evidence = _with_checked_boxes(replace(evidence, task=replace(evidence.task, support=tuple(support))))
     task, options, grammar = evidence.task, evidence.options, evidence.grammar
     words = grammar.vocabulary.union(given_symbols(options.symbols))
     considered = Vocabulary()
@@ -68,10 +70,10 @@ def _with_facts(evidence: Evidence) -> Evidence:
             written = written._replace(objects=tuple(word for word in written.objects if word != UNNAMED))
         words = words.union(written)
         if unwritten := [example for example in task.support if example.scene is None]:
-            found, considered = evidence.perceiver.discover(
+            discovered, considered = evidence.perceiver.discover(
                 unwritten, grammar.symbols, _words_of(_phrases(evidence)), evidence.steering.forbid
             )
-            words = words.union(found)
+            words = words.union(discovered)
             if not any(words):
                 raise TaskError(f"{task.path or task.name}: the model found no words. Give some with --symbols.")
     for own, type_ in zip(words, SYMBOL_TYPES, strict=True):
@@ -107,7 +109,10 @@ def _with_looks(evidence: Evidence) -> Evidence:
 
 
 def _seen(evidence: Evidence) -> Evidence:
-    return evidence.with_words(Vocabulary())
+    seen = evidence.with_words(Vocabulary())
+    if not seen.grammar.has_measures:
+        return seen
+    return replace(seen, notes=(*seen.notes, *measure_notes(seen.prior(), seen.support)))
 
 
 def _steered(evidence: Evidence) -> Evidence:

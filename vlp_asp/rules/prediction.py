@@ -44,6 +44,11 @@ class Prediction(NamedTuple):
         sure = 1.0 if self.confidence is None else self.confidence
         return sure if self.prediction else 1 - sure
 
+    @property
+    def readings(self) -> list[str]:
+        """The measured values, as people read them."""
+        return [f"{name}: {'none' if value is None else f'{value:.6g}'}" for name, value in self.values.items()]
+
     def to_json(self) -> dict[str, object]:
         row: dict[str, object] = {
             "image": self.image,

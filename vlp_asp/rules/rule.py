@@ -7,16 +7,19 @@ from html import escape
 from pathlib import Path
 
 from vlp_asp.errors import TaskError
+from vlp_asp.language.chain import grammar_chain, parse_in_first
 from vlp_asp.language.english import english
-from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.grammar import Grammar, vocabulary_of
+from vlp_asp.language.grammar_file import Functions, load_grammar
 from vlp_asp.language.program import Program, mentions
 from vlp_asp.perception.perceiver import Perceiver
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.rules.needs import needs_of
 from vlp_asp.rules.prediction import Prediction, predictions
-from vlp_asp.rules.rule_file import StoredRule, read_rule, rule_text, write_rule
+from vlp_asp.rules.rule_file import StoredRule, named_grammar, read_rule, rule_text, write_rule
 from vlp_asp.scenes import Vocabulary
 from vlp_asp.synthesis.meaning.meaning import Meaning
+from vlp_asp.synthesis.meaning.measuring import found
 from vlp_asp.tasks.inputs import Inputs, Picture, example_of, examples_of, in_chunks
 from vlp_asp.tasks.task import Example
 
@@ -32,13 +35,31 @@ class Rule:
 
     @classmethod
     def load(
-        cls, path: str | Path, *, grammar: str | Path | None = None, model: PerceptionSettings | None = None
+        cls,
+        path: str | Path,
+        *,
+        grammar: str | Path | None = None,
+        primitives: Functions = (),
+        model: PerceptionSettings | None = None,
     ) -> "Rule":
         """From a `rule.json`, or the run folder that has it. Nothing in it runs code or contacts a server.
 
-        A rule with Python primitives needs its `grammar` named again, and one learnt on a server needs `model.server`.
+        A rule with Python code needs its `grammar` or `primitives` again. One learnt on a server needs `model.server`.
         """
-        return cls.restored(read_rule(Path(path), grammar), model)
+        return cls.restored(read_rule(Path(path), named_grammar(grammar, primitives)), model)
+
+    @classmethod
+    def parse(
+        cls,
+        program: str,
+        *,
+        grammar: str | Path | None = None,
+        primitives: Functions = (),
+        model: PerceptionSettings | None = None,
+    ) -> "Rule":
+        """From a program's text, with no task. A model is asked only about the words in the program."""
+        term, language = parse_in_first(program, grammar_chain(load_grammar(grammar, primitives), primitives))
+        return cls.restored(StoredRule(term, replace(language, vocabulary=vocabulary_of(term, language)), None), model)
 
     @classmethod
     def restored(cls, stored: StoredRule, model: PerceptionSettings | None, others: Sequence[Perceiver] = ()) -> "Rule":
@@ -113,6 +134,7 @@ class Rule:
 
     def apply(self, examples: Sequence[Example]) -> list[Prediction]:
         """The model is asked only for the facts that the rule reads."""
+        examples = found(examples, self.grammar, self.term)
         seen = self.perceiver.describe(examples, self.vocabulary, needs_of(self.term, self.grammar))
         return predictions(self.term, Meaning(self.grammar, seen, self.perceiver.ask))
 

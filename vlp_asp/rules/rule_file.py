@@ -13,7 +13,7 @@ from vlp_asp.errors import RunError
 from vlp_asp.files import write_atomically
 from vlp_asp.language.english import english
 from vlp_asp.language.grammar import Grammar, Primitive, vocabulary_of
-from vlp_asp.language.grammar_file import PLUG_IN_GRAMMARS, load_grammar, stored_grammar
+from vlp_asp.language.grammar_file import PLUG_IN_GRAMMARS, Functions, load_grammar, stored_grammar
 from vlp_asp.language.measures import python_used
 from vlp_asp.language.program import Program
 from vlp_asp.language.python_file import FUNCTION
@@ -130,12 +130,17 @@ def read_json(path: Path) -> tuple[Path, dict[str, Any]]:
     return path, stored
 
 
-def read_rule(path: Path, grammar_name: str | Path | Grammar | None = None, *, runnable: bool = True) -> StoredRule:
+def named_grammar(name: str | Path | None, functions: Functions) -> Grammar | None:
+    """The grammar that supplies a stored rule's Python code, if the user has named one or given functions."""
+    return load_grammar(name, functions) if name or functions else None
+
+
+def read_rule(path: Path, named: Grammar | None = None, *, runnable: bool = True) -> StoredRule:
     """Unless it is to be `runnable`, Python primitives may lack their code."""
     path, stored = read_json(path)
     if "classes" in stored:
         raise RunError(f"{path}: it has one rule for each of several classes. Use load_rule.")
-    return rule_from(stored, path, grammar_name, runnable=runnable)
+    return rule_from(stored, path, named, runnable=runnable)
 
 
 def codeless(program: Program, grammar: Grammar) -> str | None:
@@ -143,13 +148,10 @@ def codeless(program: Program, grammar: Grammar) -> str | None:
     return next((primitive.name for primitive in python_used(program, grammar) if not primitive.function), None)
 
 
-def rule_from(
-    content: Any, path: Path, grammar_name: str | Path | Grammar | None, *, runnable: bool = True
-) -> StoredRule:
+def rule_from(content: Any, path: Path, named: Grammar | None, *, runnable: bool = True) -> StoredRule:
     stored = shaped(content, _Rule, path)
     if stored.thresholds.default != LIKELY:
         raise RunError(f"{path}: the default threshold is always {LIKELY}. Write another one in the program.")
-    named = load_grammar(grammar_name) if isinstance(grammar_name, str | Path) else grammar_name
     grammar = _grammar_from(stored.grammar, path, named)
     program = parse_program(stored.program, grammar, f"{path} (its program)")
     if runnable:

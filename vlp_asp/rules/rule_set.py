@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from vlp_asp.language.grammar_file import Functions
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.rules.prediction import Prediction
 from vlp_asp.rules.result import Confusion, Result
@@ -14,6 +15,7 @@ from vlp_asp.rules.rule_file import (
     RULE_FILE,
     StoredClasses,
     json_text,
+    named_grammar,
     read_json,
     rule_from,
     shaped,
@@ -77,7 +79,8 @@ class RuleSet:
         for chance in chances.values():
             confidence *= 1 - chance
         tests = {test: value for answer in answers for test, value in answer.tests.items()}
-        return Prediction(answers[0].example, winner, tests, round(confidence, 3))
+        values = {name: value for answer in answers for name, value in answer.values.items()}
+        return Prediction(answers[0].example, winner, tests, round(confidence, 3), values=values)
 
 
 def ranked(tables: Mapping[str, Confusion]) -> tuple[list[str], str]:
@@ -87,16 +90,21 @@ def ranked(tables: Mapping[str, Confusion]) -> tuple[list[str], str]:
 
 
 def load_rule(
-    path: str | Path, *, grammar: str | Path | None = None, model: PerceptionSettings | None = None
+    path: str | Path,
+    *,
+    grammar: str | Path | None = None,
+    primitives: Functions = (),
+    model: PerceptionSettings | None = None,
 ) -> Rule | RuleSet:
     """What `solve` or `solve_classes` stored. See `Rule.load`."""
     file, stored = read_json(Path(path))
+    named = named_grammar(grammar, primitives)
     if "classes" not in stored:
-        return Rule.restored(rule_from(stored, file, grammar), model)
+        return Rule.restored(rule_from(stored, file, named), model)
     several = shaped(stored, StoredClasses, file)
     rules: dict[str, Rule] = {}
     for name, one in several.classes.items():
-        rules[name] = Rule.restored(rule_from(one, file, grammar), model, [rule.perceiver for rule in rules.values()])
+        rules[name] = Rule.restored(rule_from(one, file, named), model, [rule.perceiver for rule in rules.values()])
     return RuleSet(rules, several.otherwise)
 
 

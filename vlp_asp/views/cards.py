@@ -94,7 +94,10 @@ def facts(answers: Sequence[Prediction], tests: Sequence[Program], grammar: Gram
         if true := [image for image in boxed if answers[image].tests[name]]:
             for image, own in zip(true, marks(test, grammar, [answers[i].example for i in true]), strict=True):
                 found[image][number] = own
-    return [_facts(scene, by_test) for scene, by_test in zip(scenes, found, strict=True)]
+    return [
+        [*map(Fact, answer.readings), *_facts(scene, by_test)]
+        for answer, scene, by_test in zip(answers, scenes, found, strict=True)
+    ]
 
 
 def _facts(scene: Scene, by_test: dict[int, Marks]) -> list[Fact]:
