@@ -85,7 +85,7 @@ def tree(rule: Rule) -> Branch:
 
 
 def facts(answers: Sequence[Prediction], tests: Sequence[Program], grammar: Grammar) -> list[list[Fact]]:
-    """For each image, what holds, and then what the model doubted."""
+    """For each image, what makes a test true, then what else holds, and then what the model doubted."""
     scenes = [answer.example.scene or Scene() for answer in answers]
     found: list[dict[int, Marks]] = [{} for _ in answers]
     for number, test in enumerate(tests):
@@ -109,7 +109,7 @@ def _facts(scene: Scene, by_test: dict[int, Marks]) -> list[Fact]:
     listed += [Fact(f'"{phrase}": {sure}% sure of yes') for phrase, sure in scene.answers]
     by_likeness = sorted(scene.similarities, key=lambda pair: -pair[1])
     listed += [Fact(f'likeness to "{phrase}": {similarity}') for phrase, similarity in by_likeness]
-    return sorted(listed, key=lambda fact: fact.doubted)
+    return sorted(listed, key=lambda fact: (not fact.tests, fact.doubted))
 
 
 def _row_text(row: Row) -> str:

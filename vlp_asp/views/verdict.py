@@ -1,7 +1,7 @@
 """How far to trust a rule and how it was chosen, in words, for the terminal and the pages alike."""
 
 from collections.abc import Iterator
-from math import exp, isfinite
+from math import isfinite, log
 from typing import NamedTuple
 
 from vlp_asp.language.looks import LOOKS_MORE
@@ -61,8 +61,8 @@ def details(result: Result, most_words: int = 300) -> Iterator[Detail]:
     if isfinite(result.log_prob):
         yield Detail(
             "Complexity",
-            f"{-result.log_prob:.1f}, where lower is simpler: a rule drawn at random is this one with probability "
-            f"{exp(result.log_prob):.3g}. That is not the chance that it is right.",
+            f"{-result.log_prob:.1f}, where lower is simpler. Of rules drawn at random, {_one_in(result.log_prob)} "
+            "is this one. That is its prior probability, and not the chance that it is right.",
         )
     if result.objective in _OBJECTIVES and LOOKS_MORE in mentions(result.rule.term):
         yield Detail(
@@ -75,6 +75,11 @@ def details(result: Result, most_words: int = 300) -> Iterator[Detail]:
         words = ", ".join(result.considered[:most_words])
         yield Detail("Words tried", f"{words}, and {more:,} more (see --json)" if more > 0 else words)
     yield Detail("Cost", result.rule.cost)
+
+
+def _one_in(log_prob: float) -> str:
+    digits = -log_prob / log(10)
+    return f"1 in {float(f'{10**digits:.2g}'):,.0f}" if digits < 9 else f"1 in 10^{digits:.0f}"
 
 
 def _score(table: Confusion) -> tuple[str, str, str]:
