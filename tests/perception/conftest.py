@@ -15,3 +15,12 @@ def shapes():
         for side in ("positive", "negative")
         for file in sorted((EXAMPLES / "shapes" / side).glob("*.png"))
     ]
+
+
+@pytest.fixture
+def server():
+    from tests.perception.scripted import Server
+
+    with Server() as server:
+        yield server
+        server.shutdown()

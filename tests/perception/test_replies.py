@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vlp_asp.perception.listing.replies import Unreadable, read_rows, read_words
+from vlp_asp.perception.listing.replies import read_rows, read_words
+from vlp_asp.perception.models.interface import Unreadable
 from vlp_asp.scenes import Row
 
 HEADS, TAGS = ("dog", "dining table", "bus"), ("red", "small")

@@ -53,7 +53,8 @@ def test_words_that_captions_name_together_are_not_synonyms():
     bike, bicycle, helmet, ski_pole, pole = (
         Probe("has_object", w) for w in ("bike", "bicycle", "helmet", "ski pole", "pole")
     )
-    mentions = [{bike, helmet}, {bicycle}, {ski_pole, pole}]
+    captions = [{bike, helmet}, {bicycle}, {ski_pole, pole}]
+    mentions = {probe: [probe in caption for caption in captions] for probe in set().union(*captions)}
     assert _one_thing(bike, bicycle, mentions)
     assert _one_thing(pole, ski_pole, mentions)
     assert not _one_thing(bike, helmet, mentions)

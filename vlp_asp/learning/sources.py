@@ -13,10 +13,11 @@ from vlp_asp.language.program import SYMBOL_TYPES
 from vlp_asp.learning.evidence import Evidence
 from vlp_asp.learning.fitted_tests import described, fitted_looks
 from vlp_asp.learning.steering import given_symbols
+from vlp_asp.perception.forecast import Workload
 from vlp_asp.perception.pictures import has_pixels
 from vlp_asp.perception.probing.words import mentioned
 from vlp_asp.rules.needs import reads_scenes, usable
-from vlp_asp.scenes import LONGEST_WORD, MOST_SYMBOLS, UNNAMED, Vocabulary, canonical, is_word
+from vlp_asp.scenes import LONGEST_WORD, MOST_SYMBOLS, UNNAMED, SymbolCounts, Vocabulary, canonical, is_word
 from vlp_asp.synthesis.meaning.measuring import found, measure_notes
 from vlp_asp.text import some
 
@@ -36,6 +37,7 @@ def sources(evidence: Evidence) -> list[Source]:
 
 
 def facts_and_looks(evidence: Evidence) -> Evidence:
+    evidence.perceiver.announce(_workload(evidence))
     return _steered(_seen(_with_looks(_with_facts(evidence))))
 
 
@@ -55,6 +57,15 @@ def further_grammar(name: str, evidence: Evidence) -> Evidence:
     offers = {test: offer for test, offer in evidence.offers.items() if test.name in further.grammar.primitives}
     considered = evidence.considered.union(further.considered)
     return _seen(replace(further, offers=offers, considered=considered, notes=evidence.notes + further.notes))
+
+
+def _workload(evidence: Evidence) -> Workload:
+    task, options, grammar = evidence.task, evidence.options, evidence.grammar
+    primitives = usable(grammar.without(options.forbid))
+    support, queries = (sum(example.scene is None for example in part) for part in (task.support, task.query))
+    counts = grammar.symbols if reads_scenes(primitives) else SymbolCounts(0, 0, 0)
+    asks = bool(options.describe) or any(primitive.kind == "ask" for primitive in primitives)
+    return Workload(support, support + queries, counts, asks)
 
 
 def _with_facts(evidence: Evidence) -> Evidence:

@@ -9,21 +9,24 @@ from msgspec import structs
 
 from vlp_asp.cache import Cache
 from vlp_asp.errors import PerceptionError
+from vlp_asp.perception.forecast import Workload, forecast
+from vlp_asp.perception.listing.reader import Reader
 from vlp_asp.perception.listing.strategy import Listing
 from vlp_asp.perception.looks import lexicon
 from vlp_asp.perception.looks.embedder import EMBEDDER, Embedder
 from vlp_asp.perception.models.cached import CachedModel
 from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.pictures import Picture, has_pixels, identify
-from vlp_asp.perception.probing.calibration import DETECTOR_OPINIONS, MEASURED, SECOND_OPINIONS
+from vlp_asp.perception.probing.calibration import DETECTOR_OPINIONS, MEASURED, SECOND_OPINIONS, Calibrations
 from vlp_asp.perception.probing.discovery import Words
+from vlp_asp.perception.probing.known_answers import calibrate
 from vlp_asp.perception.probing.opinions import Opinions
 from vlp_asp.perception.probing.questions import Probe, Prober
 from vlp_asp.perception.probing.strategy import Probing
 from vlp_asp.perception.prompting import Prompts
 from vlp_asp.perception.ranking import Array
 from vlp_asp.perception.record import DETECTOR_SIDE, FINDERS, Record
-from vlp_asp.perception.settings import PerceptionSettings
+from vlp_asp.perception.settings import Method, PerceptionSettings
 from vlp_asp.scenes import Scene, SymbolCounts, Vocabulary
 from vlp_asp.tasks.task import Example
 
@@ -66,6 +69,12 @@ class Perceiver:
         other = Perceiver(replace(self.settings, boxes=True), stored)
         vars(other).update({name: part for name, part in vars(self).items() if name in _MODELS})
         return other
+
+    def announce(self, work: Workload) -> None:
+        """A server's user is told what the work will cost, just before its first request."""
+        if self.settings.server and work.images:
+            sampled = work._replace(support=min(work.support, 2 * GROUNDING_IMAGES))
+            self._model.forecast = forecast(sampled, self._strategy_name, self.has_boxes)
 
     def discover(
         self,
@@ -130,6 +139,8 @@ class Perceiver:
         if "_model" in used:
             source = self._model.source
             pinned |= {"model": source.name, "revision": source.commit, "strategy": self._strategy_name}
+        if "_calibration" in used:
+            pinned["calibration"] = self._calibration
         if "embedder" in used:
             pinned["embedder"] = self.embedder.source.commit
             if opinion := self._record.second_opinion:
@@ -143,7 +154,7 @@ class Perceiver:
 
     def usage(self) -> dict[str, Any] | None:
         """The vision-language model's requests and tokens so far, and how well its replies could be read."""
-        return asdict(self._model.usage) | {"parsing": self._listing.parse_rates()} if "_model" in vars(self) else None
+        return asdict(self._model.usage) | {"parsing": self._reader.parse_rates()} if "_model" in vars(self) else None
 
     @cached_property
     def embedder(self) -> Embedder:
@@ -179,25 +190,31 @@ class Perceiver:
         if known.second_opinion:
             finder = self._finder if known.detector_opinion else None
             opinions = Opinions(self.embedder, known.second_opinion, finder, known.detector_opinion)
-        return Prober(self._model, Prompts(known.prompts), known.calibration, opinions)
+        return Prober(self._model, Prompts.stored(known.prompts), self._calibration, opinions)
 
     @cached_property
-    def _listing(self) -> Listing:
-        return Listing(self._model, Prompts(self._record.prompts), boxes=self.has_boxes)
+    def _calibration(self) -> Calibrations:
+        """A rule keeps the one that it was learnt with, even if that was none."""
+        known = self._record
+        if self._stored or known.calibration:
+            return known.calibration
+        return calibrate(self._model, Prompts(known.prompts))
 
     @cached_property
-    def _strategy_name(self) -> Literal["probing", "listing"]:
+    def _reader(self) -> Reader:
+        return Reader(self._model, Prompts.stored(self._record.prompts))
+
+    @cached_property
+    def _strategy_name(self) -> Method:
+        """A local model's size is known only once it is loaded."""
         settings = self._model.settings
-        if settings.strategy != "auto":
-            return settings.strategy
-        if settings.server:
-            return "listing"
-        return "probing" if settings.model in MEASURED or self._model.parameters() < LISTING_PARAMETERS else "listing"
+        by_size = settings.strategy == "auto" and not settings.server and settings.model not in MEASURED
+        return "listing" if by_size and self._model.parameters() >= LISTING_PARAMETERS else self._record.strategy
 
     @cached_property
     def _strategy(self) -> "Probing | Listing | Finding":
-        if self._strategy_name == "listing":
-            return self._listing
+        if self._strategy_name != "probing":
+            return Listing(self._reader, boxes=self.has_boxes, tagging=self._strategy_name == "tagging")
         if not self.has_boxes:
             return Probing(self._prober)
         from vlp_asp.perception.detection.strategy import Finding
@@ -220,20 +237,21 @@ _MODELS = ("embedder", "_model", "_finder")
 
 
 def _new_record(settings: PerceptionSettings) -> Record:
-    """With a server, no other model runs here to give its opinion."""
-    local = None if settings.server or settings.strategy == "listing" else settings.model
+    usual: Method = "tagging" if settings.server else "probing"
+    strategy = usual if settings.strategy == "auto" else settings.strategy
+    probed = settings.model if strategy == "probing" else ""
     return Record(
         model=settings.model,
         revision=settings.revision,
-        strategy="listing" if settings.strategy == "listing" else "probing",
+        strategy=strategy,
         served=bool(settings.server),
         seed=settings.seed,
         effort=settings.effort,
         prompts=Prompts.read(settings.prompts).custom,
         calibration=MEASURED.get(settings.model, {}),
-        second_opinion=SECOND_OPINIONS.get(local or ""),
+        second_opinion=SECOND_OPINIONS.get(probed),
         boxes=FINDERS if settings.boxes else None,
-        detector_opinion=DETECTOR_OPINIONS.get(local or ""),
+        detector_opinion=DETECTOR_OPINIONS.get(probed),
         detector_side=DETECTOR_SIDE,
     )
 

@@ -24,6 +24,12 @@ class Prompts:
             self._templates[name] = template
 
     @classmethod
+    def stored(cls, custom: Mapping[str, str]) -> "Prompts":
+        """A rule may hold prompts that only an earlier release had. They found its words, which it now has."""
+        built_in = _read(BUILT_IN)
+        return cls({name: text for name, text in custom.items() if name in built_in})
+
+    @classmethod
     def read(cls, folder: Path | None) -> "Prompts":
         if folder is None:
             return cls({})

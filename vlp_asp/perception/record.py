@@ -1,12 +1,12 @@
 """What a stored rule must remember of its perception to see new images in the same way."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 
 from vlp_asp.errors import RunError
 from vlp_asp.perception.probing.calibration import Calibrations, DetectorOpinion, SecondOpinion
-from vlp_asp.perception.settings import THINKING_TOKENS
+from vlp_asp.perception.settings import THINKING_TOKENS, Method
 
 Name = Annotated[str, msgspec.Meta(pattern=r"^[^\x00-\x1f\x7f]+\Z")]
 Revision = Annotated[str, msgspec.Meta(pattern=r"^\w+\Z")] | None
@@ -33,7 +33,7 @@ class Record(msgspec.Struct, frozen=True, omit_defaults=True):
 
     model: Name
     revision: Revision
-    strategy: Literal["probing", "listing"]
+    strategy: Method
     served: bool
     seed: int | None
     effort: str | None

@@ -8,12 +8,19 @@ from vlp_asp.errors import PerceptionError
 
 DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
 
-Strategy = Literal["auto", "probing", "listing"]
+Method = Literal["probing", "listing", "tagging"]
+Strategy = Literal["auto", Method]
 
 THINKING_TOKENS = {"none": 0, "minimal": 256, "low": 1024, "medium": 4096, "high": 16384}
 """The tokens that a thinking model gets before its answer, by effort."""
 
 DEFAULT_EFFORT = "medium"
+
+SAMPLING = {"temperature": 1.0, "top_p": 1.0, "top_k": 50}
+"""Under a seed. All are stated, because a model's own settings may leave only one token to choose from."""
+
+KEY_VARIABLE = "VLP_ASP_API_KEY"
+"""Holds a server's key. Not OPENAI_API_KEY, which would go to every server that the user tries."""
 
 
 @dataclass(frozen=True)
@@ -21,7 +28,7 @@ class PerceptionSettings:
     model: str = DEFAULT_MODEL
     """A name on the Hugging Face hub, a folder, or the model's name on the server."""
     strategy: Strategy = "auto"
-    """`auto` probes small local models, and has large ones and servers write lists."""
+    """`auto` probes small local models, has large ones write lists, and has a server tag each image."""
     server: str | None = None
     """The base URL of an OpenAI-compatible server. Its key, if it needs one, is read from the environment."""
     device: str | None = None
@@ -44,7 +51,7 @@ class PerceptionSettings:
 
     def __post_init__(self) -> None:
         if self.strategy not in get_args(Strategy):
-            raise PerceptionError(f"Unknown perception '{self.strategy}'. Choose auto, probing or listing.")
+            raise PerceptionError(f"Unknown perception '{self.strategy}'. Choose auto, probing, listing or tagging.")
         if self.effort not in (None, *THINKING_TOKENS):
             raise PerceptionError(f"Unknown effort '{self.effort}'. Choose one of: {', '.join(THINKING_TOKENS)}.")
         if self.server is not None and not self.server.startswith(("http://", "https://")):

@@ -8,19 +8,14 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import json_repair
 
-from vlp_asp.errors import PerceptionError
-from vlp_asp.scenes import UNNAMED, Box, Row
+from vlp_asp.perception.listing.boxes import BOX_FIELDS, Frame
+from vlp_asp.perception.models.interface import Unreadable
+from vlp_asp.scenes import UNNAMED, Row
 
 Item = TypeVar("Item")
 
 LONGEST_WORD = 40
 DEEPEST = 8
-
-BOX_SCALE = 1000
-"""The coordinate of the image's right and bottom edges, as the prompt states it."""
-
-BOX_FIELDS = {"bbox_2d": (0, 1, 2, 3), "bbox": (0, 1, 2, 3), "box": (0, 1, 2, 3), "box_2d": (1, 0, 3, 2)}
-"""Where left, top, right and bottom stand under each name. Models that write box_2d put the row first."""
 
 _BRACKET = re.compile(r'[][{}]|"(?:[^"\\\n]|\\.)*"')
 """A bracket, or a string, whose brackets do not count."""
@@ -29,20 +24,13 @@ _DATA = re.compile(r"""[{,[]\s*["']|\w\s*:\s*\[|\A\[\]""")
 """What sets data apart from prose: a quoted entry, a field with a list, or the empty list."""
 
 
-class Unreadable(PerceptionError):
-    """The reply holds no list of the kind that was asked for."""
-
-    def __init__(self, cause: str, reply: str) -> None:
-        super().__init__(f"{cause}: {reply[:200]!r}")
-
-
 class Reading(NamedTuple, Generic[Item]):
     items: list[Item]
     repaired: bool
 
 
-def read_words(reply: str) -> Reading[str]:
-    entries, repaired = _entries(reply)
+def read_words(reply: str, field: str | None = None) -> Reading[str]:
+    entries, repaired = read_entries(reply, field)
     names = [_flatten(entry)[:1] for entry in entries]
     words = [word for name in names for word in map(_normal, name) if 0 < len(word) <= LONGEST_WORD]
     if entries and not words:
@@ -50,12 +38,14 @@ def read_words(reply: str) -> Reading[str]:
     return Reading(list(dict.fromkeys(words)), repaired or words != entries)
 
 
-def read_rows(reply: str, heads: Collection[str], tags: Collection[str], boxes: bool = False) -> Reading[Row]:
+def read_rows(
+    reply: str, heads: Collection[str], tags: Collection[str], frame: Frame | None = None, field: str | None = None
+) -> Reading[Row]:
     """An entry may be an object with a name, the paper's list of a head and its tags, or a bare word.
 
-    With `boxes` each entry must have one, and an object of an unknown name is kept, since it still takes up a place.
+    With a `frame` each entry must have a box, and an object of an unknown name is kept, since it takes up a place.
     """
-    entries, repaired = _entries(reply)
+    entries, repaired = read_entries(reply, field)
     rows = []
     known_heads, known_tags = _spellings(heads), _spellings(tags)
     for entry in entries:
@@ -63,38 +53,28 @@ def read_rows(reply: str, heads: Collection[str], tags: Collection[str], boxes: 
         if not _normal(head):
             raise Unreadable("an entry of its list has no name", reply)
         own = tuple(dict.fromkeys(known_tags[tag] for tag in map(_normal, rest) if tag in known_tags))
-        if boxes:
-            rows.append(Row(known_heads.get(_normal(head), UNNAMED), own, box=_box(entry, reply)))
+        if frame:
+            rows.append(Row(known_heads.get(_normal(head), UNNAMED), own, box=frame.read(entry, reply)))
         elif _normal(head) in known_heads:
             rows.append(Row(known_heads[_normal(head)], own))
         repaired |= head not in heads or not set(rest) <= set(tags)
-    return Reading(list(dict.fromkeys(rows)) if boxes else rows, repaired)
+    return Reading(list(dict.fromkeys(rows)) if frame else rows, repaired)
 
 
-def _box(entry: Any, reply: str) -> Box:
-    field = next((name for name in BOX_FIELDS if isinstance(entry, dict) and name in entry), None)
-    numbers = entry[field] if field else None
-    if not (field and isinstance(numbers, list) and [type(number) in (int, float) for number in numbers] == [True] * 4):
-        raise Unreadable("an entry of its list has no box of four numbers", reply)
-    scale = 1 if max(numbers) <= 1 else BOX_SCALE
-    if not all(-0.02 * scale <= number <= 1.02 * scale for number in numbers):
-        raise Unreadable(f"a box is not on the scale from 0 to {BOX_SCALE}", reply)
-    left, top, right, bottom = (min(1.0, max(0.0, numbers[place] / scale)) for place in BOX_FIELDS[field])
-    if left >= right or top >= bottom:
-        raise Unreadable("a box is empty, or its corners are in the wrong order", reply)
-    return left, top, right, bottom
-
-
-def _entries(reply: str) -> Reading[Any]:
-    """The entries of the reply's list, which may be the first list in a JSON object."""
+def read_entries(reply: str, field: str | None = None) -> Reading[Any]:
+    """The entries of the reply's list. Where it was asked for several lists, `field` names the one to read."""
     values, repaired = _values(reply)
     objects = [value for value in values if isinstance(value, dict)]
-    if single := [value for value in objects if not value.keys().isdisjoint(["name", *BOX_FIELDS])]:
+    if field:
+        candidates = [value.get(field) for value in reversed(objects)]
+    elif single := [value for value in objects if not value.keys().isdisjoint(["name", *BOX_FIELDS])]:
         return Reading(single, True)
-    lists = [item for item in (objects[-1].values() if objects else values[::-1]) if isinstance(item, list)]
+    else:
+        candidates = list(objects[-1].values()) if objects else values[::-1]
+    lists = [candidate for candidate in candidates if isinstance(candidate, list)]
     if not lists:
-        raise Unreadable("it holds no list", reply)
-    return Reading(max(lists, key=bool), repaired)
+        raise Unreadable(f"it holds no list of {field}" if field else "it holds no list", reply)
+    return Reading(next(filter(None, lists), []), repaired)
 
 
 def _values(reply: str) -> Reading[Any]:

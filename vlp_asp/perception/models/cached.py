@@ -1,12 +1,23 @@
 """A model behind the cache. It is loaded, or contacted, only for an answer that is not there."""
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
 from typing import Any
 
 from vlp_asp.cache import Cache, key
-from vlp_asp.perception.models.interface import Model, Question, Quiz, Request, Tokens, Usage
+from vlp_asp.perception.models.interface import (
+    Model,
+    NoAnswer,
+    Question,
+    Quiz,
+    Reply,
+    Request,
+    Tokens,
+    Unreadable,
+    Usage,
+)
 from vlp_asp.perception.models.meter import METER
 from vlp_asp.perception.models.source import Source, locate
 from vlp_asp.perception.pictures import Picture
@@ -21,6 +32,10 @@ class CachedModel:
     def __init__(self, settings: PerceptionSettings) -> None:
         self.settings = settings
         self.usage = Usage()
+        self.forecast = ""
+        """What the work will cost. It is shown before the next request, and so not if all is cached."""
+        self._failures: dict[str, NoAnswer] = {}
+        """By the answer's key. They are never stored, so a later run asks again, but this one pays only once."""
 
     @cached_property
     def cache(self) -> Cache:
@@ -39,28 +54,46 @@ class CachedModel:
             self.cache.put({name: self._model.model.num_parameters()})  # type: ignore[attr-defined]
         return int(self.cache.get([name])[name])
 
-    def write(self, requests: Sequence[Request], doing: str, check: Callable[[str], object] = str) -> list[str]:
-        """The reply to each request. One on which `check` raises is not stored, so that a later run asks again."""
-        decoding = (self.source.version, self.settings.seed, self.settings.effort)
-        names = [key("reply", decoding, [shown.digest for shown in ask.pictures], ask[1:]) for ask in requests]
-        known = self._known(names)
+    def write(self, requests: Sequence[Request], doing: str) -> list[str]:
+        """The reply to each request."""
+        replies = []
+        for request, reply in zip(requests, self.attempt(requests, doing), strict=True):
+            if isinstance(reply, NoAnswer):
+                raise self.failure(request.place, reply)
+            replies.append(reply)
+        return replies
+
+    def attempt(
+        self, requests: Sequence[Request], doing: str, check: Callable[[str], object] = str
+    ) -> list[str | NoAnswer]:
+        """The reply to each request, or why there is none. One that `check` finds unreadable is not stored."""
+        names = [self._reply_name(request) for request in requests]
+        known = self._known(names) | self._failures
+        for name in known.keys() - self._failures.keys():
+            try:
+                check(known[name])
+            except Unreadable as failure:  # An earlier release stored such replies.
+                known[name] = self._failures[name] = failure
         missing = {name: request for name, request in zip(names, requests, strict=True) if name not in known}
         self._count(len(missing), len(names))
         if missing:
             replies = zip(missing, self._model.write(list(missing.values())), strict=True)
-            for name, (reply, tokens) in track(replies, doing, len(missing)):
-                if meter := METER.get():
-                    meter.tokens[name] = tokens  # spent even if the reply is no use
-                check(reply)
-                self._store({name: (reply, tokens)})
-            known = self._known(names)  # Another run may have stored its answer first.
+            for name, reply in track(replies, doing, len(missing)):
+                try:
+                    self._keep(name, missing[name], reply, check)
+                except NoAnswer as failure:
+                    self._failures[name] = failure
+            known = self._known(names) | self._failures  # Another run may have stored its answer first.
         return [known[name] for name in names]
+
+    def knows(self, request: Request) -> bool:
+        return bool(self.cache.get([self._reply_name(request)]))
 
     def weigh(self, quizzes: Sequence[Quiz]) -> list[dict[Question, list[float]]]:
         """For each quiz, the log-probabilities of each question's answers, up to a constant."""
         names = [{question: self._name(picture, question) for question in asked} for picture, asked in quizzes]
         wanted = list(chain.from_iterable(quiz.values() for quiz in names))
-        known = self._known(wanted)
+        known = self._known(wanted) | self._failures
         missing: dict[Picture, dict[Question, str]] = {}
         for (picture, _), quiz in zip(quizzes, names, strict=True):
             if unknown := {question: name for question, name in quiz.items() if name not in known}:
@@ -69,9 +102,29 @@ class CachedModel:
         if missing:
             answers = self._model.weigh([(picture, list(quiz)) for picture, quiz in missing.items()])
             for quiz, weights in zip(missing.values(), answers, strict=True):
-                self._store(dict(zip(quiz.values(), weights, strict=True)))
-            known = self._known(wanted)
+                if isinstance(weights, NoAnswer):
+                    self._failures |= dict.fromkeys(quiz.values(), weights)
+                else:
+                    self._store(dict(zip(quiz.values(), weights, strict=True)))
+            known = self._known(wanted) | self._failures
+        for (picture, _), quiz in zip(quizzes, names, strict=True):
+            for name in quiz.values():
+                if isinstance(known[name], NoAnswer):
+                    raise self.failure(picture.example.name, known[name])
         return [{question: known[name] for question, name in quiz.items()} for quiz in names]
+
+    def failure(self, place: str, cause: object) -> NoAnswer:
+        return NoAnswer(f"{place}: {self.settings.model} gave no answer: {cause}")
+
+    def _keep(self, name: str, request: Request, reply: Reply | NoAnswer, check: Callable[[str], object]) -> None:
+        if isinstance(reply, NoAnswer):
+            raise reply
+        if meter := METER.get():
+            meter.tokens[name] = reply.tokens  # spent even if the reply is no use
+        if reply.cut and request.schema:
+            raise Unreadable(f"it was cut at the limit of {request.limit:,} tokens", reply.text)
+        check(reply.text)
+        self._store({name: (reply.text, reply.tokens)})
 
     def _store(self, answers: Mapping[str, tuple[object, Tokens]]) -> None:
         rows = {name: answer for name, (answer, _) in answers.items()}
@@ -85,12 +138,22 @@ class CachedModel:
             meter.tokens |= {name: Tokens(*counted[_TOKENS + name]) for name in names}
         return self.cache.get(names)
 
+    def _reply_name(self, request: Request) -> str:
+        decoding = (self.source.version, self.settings.seed, self.settings.effort)
+        return key("reply", decoding, [picture.digest for picture in request.pictures], request[1:])
+
     def _name(self, picture: Picture, question: Question) -> str:
-        return key("weights", self.source.version, picture.digest, question)
+        """A local model never thinks before the token that is weighed, but a server's may."""
+        effort = [self.settings.effort] if self.settings.server and self.settings.effort else []
+        return key("weights", self.source.version, picture.digest, question, *effort)
 
     def _count(self, missing: int, wanted: int) -> None:
-        self.usage.requests += missing
         self.usage.cached_answers += wanted - missing
+        if missing and self.forecast:
+            print(self.forecast, file=sys.stderr)
+            self.forecast = ""
+        if not self.settings.server:  # A server's requests are counted as they are sent.
+            self.usage.requests += missing
 
     @cached_property
     def _model(self) -> Model:
@@ -99,14 +162,6 @@ class CachedModel:
 
             return ServerModel(self.settings, self.usage)
 
-        from transformers import AutoModelForImageTextToText
+        from vlp_asp.perception.models.families import open_local
 
-        from vlp_asp.perception.models.loading import load
-        from vlp_asp.perception.models.local import LocalModel
-        from vlp_asp.perception.models.one_pass import MODEL_TYPES, OnePassModel
-
-        settings = self.settings
-        model, processor = load(AutoModelForImageTextToText, self.source, settings.device, settings.trust_remote_code)
-        if model.config.model_type in MODEL_TYPES:
-            return OnePassModel(model, processor, settings, self.usage, self.source.version)
-        return LocalModel(model, processor, settings, self.usage)
+        return open_local(self.source, self.settings, self.usage)

@@ -8,6 +8,7 @@ from typing import Any
 from unittest.mock import patch
 
 import torch
+from accelerate.utils import get_max_memory
 from safetensors import safe_open
 from transformers import AutoProcessor
 from transformers.utils import logging
@@ -15,6 +16,9 @@ from transformers.utils import logging
 from vlp_asp.errors import PerceptionError, VlpError
 from vlp_asp.perception.models.keeping import KEPT
 from vlp_asp.perception.models.source import Source, first_line
+
+WEIGHTS_SHARE = 0.85
+"""Of a device's free memory. The rest is left for the model's work."""
 
 
 def load(kind: Any, source: Source, device: str | None, trust_remote_code: bool = False) -> tuple[Any, Any]:
@@ -29,10 +33,9 @@ def _load(kind: Any, source: Source, device: str | None, trust_remote_code: bool
     with reported(f"{source.name}: cannot load the model"):
         place = torch.device(device or torch.accelerator.current_accelerator(check_available=True) or "cpu")
         options = {"revision": source.commit, "trust_remote_code": trust_remote_code}
-        spread = place.type == "cuda" and place.index is None  # over all the GPUs, for a model that needs several
         dtype = precision(place)
         with _unmapped() if place.type == "cpu" and dtype != torch.float32 else nullcontext():
-            model = kind.from_pretrained(source.name, dtype=dtype, device_map="auto" if spread else place, **options)
+            model = kind.from_pretrained(source.name, dtype=dtype, **placement(place), **options)
         return model.requires_grad_(False), AutoProcessor.from_pretrained(source.name, **options)
 
 
@@ -49,6 +52,14 @@ def _unmapped() -> Iterator[None]:
 
     with patch("transformers.modeling_utils.safe_open", read):
         yield
+
+
+def placement(device: torch.device) -> dict[str, Any]:
+    """`cuda` without a number fills one GPU after another, so a model is split only if it does not fit on the first."""
+    if device.type != "cuda" or device.index is not None:
+        return {"device_map": device}
+    shares = {place: int(WEIGHTS_SHARE * free) for place, free in get_max_memory().items()}
+    return {"device_map": "sequential", "max_memory": shares}
 
 
 def precision(device: torch.device) -> torch.dtype:

@@ -1,5 +1,6 @@
 """Any image-text model of transformers, run in batches through `generate`."""
 
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
 from functools import cached_property
@@ -9,12 +10,15 @@ from typing import Any
 import torch
 
 from vlp_asp.perception.models.constraint import Constraint
-from vlp_asp.perception.models.interface import Question, Quiz, Reply, Request, Tokens, Usage, Weights
+from vlp_asp.perception.models.interface import Question, Quiz, Reply, Request, Tokens, TooManyImages, Usage, Weights
 from vlp_asp.perception.models.loading import reported
 from vlp_asp.perception.pictures import Picture
-from vlp_asp.perception.settings import DEFAULT_EFFORT, THINKING_TOKENS, PerceptionSettings
+from vlp_asp.perception.settings import DEFAULT_EFFORT, SAMPLING, THINKING_TOKENS, PerceptionSettings
 
 THINK, END_THINK = "<think>", "</think>"
+
+SHORTEST_REPLY = 256
+"""The tokens that a prompt must leave free, unless its reply is limited to fewer."""
 
 Prompt = tuple[tuple[Picture, ...], str]
 """Images, and the text of the chat so far."""
@@ -39,8 +43,8 @@ class LocalModel:
                     (shown, continued(chat, ask.opening)) for (shown, chat), ask in zip(chats, batch, strict=True)
                 ]
                 answers = self._answer(self._encode(prompts), batch)
-            for (text, (read, written)), spent in zip(answers, thought, strict=True):
-                yield text, Tokens(read - spent, written + spent)
+            for (text, (read, written), cut), spent in zip(answers, thought, strict=True):
+                yield Reply(text, Tokens(read - spent, written + spent), cut)
 
     def weigh(self, quizzes: Sequence[Quiz]) -> Iterator[list[Weights]]:
         for picture, questions in quizzes:
@@ -86,14 +90,14 @@ class LocalModel:
             if effort in (None, "none") or THINK not in self.tokenizer.get_added_vocab():
                 return prompts, [0] * len(prompts)
             prompts = [(pictures, f"{text}{THINK}\n") for pictures, text in prompts]
-        thoughts = [("", Tokens(0, 0))] * len(prompts)
+        thoughts = [Reply("", Tokens(0, 0), cut=False)] * len(prompts)
         if budget := THINKING_TOKENS[effort or DEFAULT_EFFORT]:
             thoughts = self._complete(self._encode(prompts), budget, stop_strings=END_THINK, tokenizer=self.tokenizer)
-        spent = [tokens.written for _, tokens in thoughts]
+        spent = [thought.tokens.written for thought in thoughts]
         self.usage.thinking_tokens += sum(spent)
         return [
-            (pictures, f"{text}{thought.partition(END_THINK)[0].rstrip()}\n{END_THINK}\n\n")
-            for (pictures, text), (thought, _) in zip(prompts, thoughts, strict=True)
+            (pictures, f"{text}{thought.text.partition(END_THINK)[0].rstrip()}\n{END_THINK}\n\n")
+            for (pictures, text), thought in zip(prompts, thoughts, strict=True)
         ], spent
 
     def _encode(self, prompts: Sequence[Prompt]) -> dict[str, Any]:
@@ -121,22 +125,34 @@ class LocalModel:
         counts = (written != self.tokenizer.pad_token_id).sum(1).tolist()
         self.usage.completion_tokens += sum(counts)
         texts = self.tokenizer.batch_decode(written, skip_special_tokens=True)
-        return list(zip(texts, map(Tokens, lengths(inputs), counts), strict=True))
+        cuts = [set(self.stops).isdisjoint(row) for row in written.tolist()]
+        return list(map(Reply, texts, map(Tokens, lengths(inputs), counts), cuts))
 
     def _generate(self, inputs: dict[str, Any], limit: int, **options: Any) -> Any:
-        seed = self.settings.seed
+        seed, room = self.settings.seed, self._room(inputs["input_ids"].shape[1], min(limit, SHORTEST_REPLY))
         with torch.inference_mode(), torch.random.fork_rng(enabled=seed is not None):
             if seed is not None:
                 torch.manual_seed(seed)
+                options |= SAMPLING
             return self.model.generate(
                 **inputs,
                 **options,
-                max_new_tokens=limit,
+                max_new_tokens=min(limit, room),
                 do_sample=seed is not None,
                 use_cache=True,
                 eos_token_id=self.stops,
                 pad_token_id=self.tokenizer.pad_token_id,
             )
+
+    def _room(self, prompt: int, needed: int) -> int:
+        """The tokens left for a reply. Beyond its context a model writes nonsense, and transformers only warns."""
+        context: int = getattr(self.model.config.get_text_config(), "max_position_embeddings", None) or sys.maxsize
+        if prompt + needed > context:
+            raise TooManyImages(
+                f"{self.settings.model}: a prompt of {prompt:,} tokens and its reply do not fit in the model's "
+                f"context of {context:,}."
+            )
+        return context - prompt
 
     @cached_property
     def _guide(self) -> Any:

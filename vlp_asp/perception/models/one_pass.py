@@ -73,7 +73,7 @@ class OnePassModel(LocalModel):
                     texts, answers = zip(*map(self._pose, questions[start : start + QUESTIONS_AT_ONCE]), strict=True)
                     sequences = [self._sequence(text) for text in texts]
                     hidden = self._read(picture, sequences)
-                for state, answer, sequence in zip(hidden.float(), answers, sequences, strict=True):
+                for state, answer, sequence in zip(hidden.float().to(output.device), answers, sequences, strict=True):
                     odds = [float((output[tokens].float() @ state).logsumexp(0)) for tokens in answer]
                     weights.append((odds, Tokens(len(sequence), 1)))
             yield weights
@@ -96,7 +96,7 @@ class OnePassModel(LocalModel):
         embeddings: torch.Tensor = self.model.get_input_embeddings()(tokens)
         if features is not None:  # The images come first. A question may spell their token too.
             rows, places = (tokens == self.model.config.image_token_id).nonzero()[: len(features)].T
-            embeddings[rows, places] = features
+            embeddings[rows, places] = features.to(embeddings.device)
         return embeddings
 
     def _sequence(self, chat: str) -> list[int]:

@@ -46,7 +46,7 @@ class Trie:
 
         self.tokens = torch.tensor([tokens], device=device)
         self.positions = torch.tensor([positions], device=device)
-        self.ends = torch.tensor(ends, device=device)
+        self.ends = ends
         """Where each sequence's last token is among `tokens`."""
 
         width = -(-(max(positions) + RUN) // LANES) * LANES
@@ -58,16 +58,18 @@ class Trie:
 
     def attend(self, query: torch.Tensor, key: torch.Tensor, value: torch.Tensor, scale: float) -> torch.Tensor:
         """From (1, heads, tokens, size) to (1, tokens, heads, size). Heads that share their keys share a row too."""
+        layout = (self.queries, self.keys, self.visible, self.real)
+        asking, seen, visible, real = (tensor.to(query.device) for tensor in layout)  # Layers may be on several GPUs.
         shared = key.shape[1]
         group = query.shape[1] // shared
-        queries = query[0].unflatten(0, (shared, group))[:, :, self.queries].permute(2, 0, 1, 3, 4).flatten(2, 3)
+        queries = query[0].unflatten(0, (shared, group))[:, :, asking].permute(2, 0, 1, 3, 4).flatten(2, 3)
         keys, values = (
-            states[0].transpose(0, 1).contiguous().index_select(0, self.keys.flatten()).unflatten(0, self.keys.shape)
+            states[0].transpose(0, 1).contiguous().index_select(0, seen.flatten()).unflatten(0, seen.shape)
             for states in (key, value)
         )
-        mask = self.visible.repeat(1, group, 1)[:, None]
+        mask = visible.repeat(1, group, 1)[:, None]
         rows = scaled_dot_product_attention(queries, keys.transpose(1, 2), values.transpose(1, 2), mask, scale=scale)
-        return torch.unflatten(rows, 2, (group, RUN)).permute(0, 3, 1, 2, 4)[self.real].flatten(1, 2)[None]
+        return torch.unflatten(rows, 2, (group, RUN)).permute(0, 3, 1, 2, 4)[real].flatten(1, 2)[None]
 
 
 def _attend(

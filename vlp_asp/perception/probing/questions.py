@@ -6,14 +6,13 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from vlp_asp.perception.models.cached import CachedModel
-from vlp_asp.perception.models.interface import Question
+from vlp_asp.perception.models.interface import YES_OR_NO, Question
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.probing.calibration import Calibration, Calibrations
 from vlp_asp.perception.probing.opinions import Opinions
 from vlp_asp.perception.prompting import Prompts
 from vlp_asp.progress import track
 
-YES_OR_NO = (("Yes", "yes"), ("No", "no"))
 NUMBERS = tuple((str(number),) for number in range(1, 8))
 """One more than a program can name, so that "more than 6" can hold."""
 
@@ -39,6 +38,10 @@ class Probe(NamedTuple):
     word: str
     other: str = ""
 
+    def question(self, prompts: Prompts) -> Question:
+        text = prompts.fill(self.prompt, **dict(zip(BLANKS[self.prompt], self[1:], strict=False)))
+        return Question(text, NUMBERS if self.prompt == "count" else YES_OR_NO)
+
 
 Answers = dict[Probe, tuple[int, ...]]
 """The confidence of "yes"; for a count, that of at least two, at least three, and so on."""
@@ -63,17 +66,13 @@ class Prober:
 
     def answer(self, pictures: Sequence[Picture], probes: Sequence[Sequence[Probe]]) -> list[Answers]:
         """Ask each picture its own probes."""
-        questions = {probe: self._question(probe) for probe in set().union(*probes)}
+        questions = {probe: probe.question(self.prompts) for probe in set().union(*probes)}
         quizzes = [[questions[probe] for probe in asked] for asked in probes]
         weighed = self.model.weigh(list(zip(pictures, quizzes, strict=True)))
         return [
             self._confidences(picture, {probe: weights[questions[probe]] for probe in asked})
             for picture, asked, weights in zip(pictures, probes, weighed, strict=True)
         ]
-
-    def _question(self, probe: Probe) -> Question:
-        text = self.prompts.fill(probe.prompt, **dict(zip(BLANKS[probe.prompt], probe[1:], strict=False)))
-        return Question(text, NUMBERS if probe.prompt == "count" else YES_OR_NO)
 
     def _confidences(self, picture: Picture, weights: dict[Probe, list[float]]) -> Answers:
         log_odds = {probe: _log_odds(probe, own) for probe, own in weights.items()}
