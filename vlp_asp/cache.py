@@ -29,6 +29,12 @@ def key(*parts: object) -> str:
     return sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
 
 
+def keys(shared: Sequence[object], texts: Sequence[str]) -> list[str]:
+    """`key(*shared, text)` for each of the texts, several times quicker."""
+    start = json.dumps(shared, sort_keys=True).removesuffix("]")
+    return [sha256(f"{start}, {json.dumps(text)}]".encode()).hexdigest() for text in texts]
+
+
 class Cache:
     """JSON values by key. Each `put` is one transaction, so runs can share the file and be killed at any moment."""
 

@@ -15,8 +15,7 @@ SETTLED_NANOSECONDS = 2 * 10**9
 
 def file_digests(paths: Sequence[Path], cache: Cache) -> list[str | None]:
     """None for what is no plain file, or cannot be read."""
-    settled, here = time.time_ns() - SETTLED_NANOSECONDS, os.getcwd()  # noqa: PTH109
-    stamps = [_stamp(path, here, settled) for path in paths]
+    stamps = file_stamps(paths)
     known = cache.get([stamp for stamp in stamps if stamp])
     digests: list[str | None] = []
     new = {}
@@ -29,8 +28,13 @@ def file_digests(paths: Sequence[Path], cache: Cache) -> list[str | None]:
     return digests
 
 
+def file_stamps(paths: Sequence[Path]) -> list[str | None]:
+    """A stamp changes whenever the file does: a program can set a file's other times back, but not its ctime."""
+    settled, here = time.time_ns() - SETTLED_NANOSECONDS, os.getcwd()  # noqa: PTH109
+    return [_stamp(path, here, settled) for path in paths]
+
+
 def _stamp(path: Path, here: str, settled: int) -> str | None:
-    """Changes whenever the file does: a program can set a file's other times back, but not its ctime."""
     try:
         status = path.stat()
     except OSError:

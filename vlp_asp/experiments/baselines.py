@@ -2,9 +2,7 @@
 
 import numpy as np
 
-from vlp_asp.cache import Cache
 from vlp_asp.perception.looks.embedder import Embedder, normalised
-from vlp_asp.perception.pictures import identify
 from vlp_asp.perception.ranking import Array
 from vlp_asp.tasks import Task
 
@@ -32,5 +30,5 @@ BASELINES = {"centroid": nearest_centroid, "probe": linear_probe}
 
 def baseline_answers(method: str, task: Task, embedder: str, device: str | None = None) -> list[bool]:
     model = Embedder(embedder, None, device)
-    support, query = (model.images(identify(part, Cache())) for part in (task.support, task.query))
+    support, query = (model.examples(part) for part in (task.support, task.query))
     return list((BASELINES[method](support, np.array(task.labels), query) > 0).tolist())

@@ -106,7 +106,7 @@ class Perceiver:
         return _with_values(examples, "answers", needs.answers, self.answers)
 
     def embed(self, examples: Sequence[Example]) -> Array:
-        return self.embedder.images(self._pictures(examples))
+        return self.embedder.examples(examples)
 
     def similarities(self, examples: Sequence[Example], phrases: Sequence[str]) -> list[list[int]]:
         """For each image, how like each phrase it looks."""

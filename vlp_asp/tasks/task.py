@@ -41,13 +41,13 @@ class Example:
         """The image's file, if it has one that exists."""
         return self.image if isinstance(self.image, Path) and os.access(self.image, os.F_OK) else None
 
-    def open(self) -> "Image":
-        """The pixels, upright, cropped and in RGB."""
+    def open(self, least_side: int | None = None) -> "Image":
+        """The pixels, upright, cropped and in RGB. With `least_side`, a large JPEG may be as small as that."""
         from vlp_asp.tasks.images import load_image  # Pillow is slow to import, and written scenes don't need it.
 
         if self.image is None:
             raise TaskError(f"{self.name}: this scene has no image, and the rule needs its pixels.")
-        return load_image(self.image, crop=self.crop)
+        return load_image(self.image, least_side, self.crop)
 
 
 class Labelled(NamedTuple):

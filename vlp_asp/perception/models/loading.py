@@ -13,9 +13,9 @@ from safetensors import safe_open
 from transformers import AutoProcessor
 from transformers.utils import logging
 
-from vlp_asp.errors import PerceptionError, VlpError
-from vlp_asp.perception.models.keeping import KEPT
-from vlp_asp.perception.models.source import Source, first_line
+from vlp_asp.perception.models.devices import chosen, precision
+from vlp_asp.perception.models.keeping import kept
+from vlp_asp.perception.models.source import Source, as_one_message
 
 WEIGHTS_SHARE = 0.85
 """Of a device's free memory. The rest is left for the model's work."""
@@ -23,15 +23,12 @@ WEIGHTS_SHARE = 0.85
 
 def load(kind: Any, source: Source, device: str | None, trust_remote_code: bool = False) -> tuple[Any, Any]:
     """The model, through an auto class of transformers, and its processor."""
-    kept, name = KEPT.get({}), (kind, source, device)
-    if name not in kept:
-        kept[name] = _load(kind, source, device, trust_remote_code)
-    return kept[name]  # type: ignore[no-any-return]
+    return kept(_load, kind, source, device, trust_remote_code)
 
 
 def _load(kind: Any, source: Source, device: str | None, trust_remote_code: bool) -> tuple[Any, Any]:
     with reported(f"{source.name}: cannot load the model"):
-        place = torch.device(device or torch.accelerator.current_accelerator(check_available=True) or "cpu")
+        place = chosen(device)
         options = {"revision": source.commit, "trust_remote_code": trust_remote_code}
         dtype = precision(place)
         with _unmapped() if place.type == "cpu" and dtype != torch.float32 else nullcontext():
@@ -62,16 +59,6 @@ def placement(device: torch.device) -> dict[str, Any]:
     return {"device_map": "sequential", "max_memory": shares}
 
 
-def precision(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it. Emulated, it is three times slower than float32."""
-    if device.type == "cpu":
-        abilities = torch.cpu.get_capabilities()
-        native = abilities.get("avx512_bf16") or abilities.get("amx_bf16")
-    else:
-        native = device.type != "cuda" or torch.cuda.is_bf16_supported(including_emulation=False)
-    return torch.bfloat16 if native else torch.float32
-
-
 @contextmanager
 def reported(failure: str) -> Iterator[None]:
     """Silence the libraries, and turn whatever they raise into one message."""
@@ -79,14 +66,8 @@ def reported(failure: str) -> Iterator[None]:
     logging.set_verbosity(CRITICAL)
     hook = logging.set_tqdm_hook(lambda bar, arguments, options: bar(*arguments, **options | {"disable": True}))
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings.catch_warnings(action="ignore"), as_one_message(failure):
             yield
-    except VlpError:
-        raise
-    except Exception as error:  # Models fail in every way: OSError, ValueError, KeyError, ImportError, out of memory.
-        if "trust_remote_code" in str(error):
-            raise PerceptionError(f"{failure}: it runs code of its own. Allow that with --trust-remote-code.") from None
-        raise PerceptionError(f"{failure}: {first_line(error)}") from error
     finally:
         logging.set_tqdm_hook(hook)
         logging.set_verbosity(verbosity)

@@ -1,10 +1,12 @@
 """Where a model's files are, and which version they are, found without torch or the network when possible."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from vlp_asp.cache import key
-from vlp_asp.errors import PerceptionError
+from vlp_asp.errors import PerceptionError, VlpError
 
 
 class Source(NamedTuple):
@@ -38,6 +40,18 @@ def locate(name: str, revision: str | None = None) -> Source:
         ) from None
     commit = Path(config).parent.name
     return Source(name, commit, commit)
+
+
+@contextmanager
+def as_one_message(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except VlpError:
+        raise
+    except Exception as error:  # Models fail in every way: OSError, ValueError, KeyError, ImportError, out of memory.
+        if "trust_remote_code" in str(error):
+            raise PerceptionError(f"{failure}: it runs code of its own. Allow that with --trust-remote-code.") from None
+        raise PerceptionError(f"{failure}: {first_line(error)}") from error
 
 
 def first_line(error: BaseException) -> str:
