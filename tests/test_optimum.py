@@ -15,6 +15,7 @@ from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import mentions
 from vlp_asp.scenes import Row, Scene, Vocabulary
 from vlp_asp.synthesis.asp.restriction import Restriction
+from vlp_asp.synthesis.candidates import tabulate
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.objective import Objective
@@ -169,3 +170,14 @@ def test_it_needs_neither_a_good_first_rule_nor_teams(seed, monkeypatch):
     monkeypatch.setattr(sift, "MOST_TEAMS", 0 if seed % 2 else sift.MOST_TEAMS)
     case = Case(seed)
     case.check(case.solve())
+
+
+@pytest.mark.parametrize("seed", range(510, 530))
+def test_it_needs_few_of_the_calls_that_never_occur(seed, monkeypatch):
+    case = Case(seed, constrained=seed % 2)
+    if case.best() is not None:
+        expected = case.solve().rule
+        monkeypatch.setattr(tabulate, "_FEW_CALLS", 0)
+        synthesis = case.solve()
+        case.check(synthesis)
+        assert synthesis.rule == expected

@@ -75,10 +75,7 @@ def test_corrected_scenes_are_solved_again(deep_run, cli):
 
 def test_an_unedited_run_solves_to_the_same(deep_run):
     again = solve("run")
-    assert (again.english, again.errors, again.optimal) in [
-        (deep_run.english, 0, True),
-        ("there is no dog and there is a cake", 0, True),
-    ]
+    assert (again.program, again.errors, again.optimal) == (deep_run.program, 0, True)
     assert again.log_prob == pytest.approx(deep_run.log_prob, abs=1e-4)
 
 

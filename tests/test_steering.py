@@ -25,6 +25,30 @@ def test_forbid_and_require_reach_a_test_that_merging_would_drop():
     assert (required.english, required.optimal) == ("there is a candle", True)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        ":~ uses(cake). [1]",
+        "#maximize { 2@5 : uses(candle) }.",
+        ":- node(root, exists_object(get_objects(img), cake)).",
+        ':- node(_, exists_object(_, "Cake")).',
+    ],
+)
+def test_preferences_and_the_shown_tree_steer(text):
+    solution = solve(twins(), constraints=text, grammar="bongard-hoi", analyse=False)
+    assert (solution.english, solution.optimal) == ("there is a candle", True)
+
+
+@pytest.mark.parametrize("operator", ["not_", '"not"', 'and; "xor"'])
+def test_an_operator_is_named_with_or_without_quotes(operator):
+    solution = constrained(f":- node(_, ({operator})).", grammar="bongard-hoi" if "not" in operator else "cocologic")
+    assert ("not" if "not" in operator else "and") not in mentions(solution.rule.term)
+
+
+def test_a_preference_never_costs_an_error():
+    assert constrained(":~ uses(dog). [100@9]\n:- size(N), N > 2.").errors == 0
+
+
 def test_primitives_can_be_forbidden_and_required():
     assert "not" not in mentions(solve(party(), forbid="not").rule.term)
     solution = solve(party(), require=["xor"])
@@ -67,7 +91,11 @@ def test_background_knowledge_serves_as_a_symbol():
         ("\n:- use(cake).", r"mine.lp:2: nothing defines use/1. Did you mean 'uses/1'"),
         ("uses(cake).", "uses/1 belongs to the search"),
         (":- uses(café).", "mine.lp:1: put 'é' inside double quotes"),
-        (":~ uses(cake). [1@3]", "only facts, rules and constraints"),
+        ("#show uses/1.", "only facts, rules, constraints and weak constraints"),
+        (":~ size(N). [1@N]", "mine.lp:1: a priority must be a plain number"),
+        (":- node(_, cake).", r"mine.lp:1: cake is no operator.*uses\(cake\)"),
+        (":- node(_, exist_object(_, cake)).", "Did you mean 'exists_object'"),
+        (":- node(_, exists_object(cake)).", "'exists_object' takes 2 arguments"),
         (":- not uses(X).", "unsafe variables"),
         ('#script (python)\nopen("ran", "w")\n#end.', "#script is not allowed"),
     ],

@@ -60,6 +60,13 @@ def grounded(program: str, place: str, *options: str) -> clingo.Control:
     return control
 
 
+def shown_tuples(program: str, place: str) -> list[str]:
+    """What its first two answer sets show, each as one tuple. That is several times quicker to read than each atom."""
+    control = grounded(program, place, "--models=2")  # It must outlive the solve, which does not hold on to it.
+    with control.solve(yield_=True) as models:
+        return [str(clingo.Tuple_(model.symbols(shown=True))) for model in models]
+
+
 def read_asp(path: Path) -> str:
     """The text of a user's ASP file, checked for syntax and safety of variables."""
     text = read_text(path, LanguageError, most_bytes=2**30) + "\n"

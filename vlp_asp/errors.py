@@ -16,12 +16,30 @@ class LanguageError(VlpError):
     """A grammar file or a program is wrong, or a plug-in primitive failed."""
 
 
+class SlowAspError(LanguageError):
+    """A user's ASP outlasted the time limit."""
+
+    def __str__(self) -> str:
+        place = self.args[0]
+        return (
+            f"{place}: clingo did not get through this ASP within the time limit. Simplify it, or raise --time-limit."
+        )
+
+
 class PerceptionError(VlpError):
     """A model cannot be loaded or reached, or its reply cannot be read."""
 
 
 class SearchError(VlpError):
     """The problem has no rule, or is too large to search."""
+
+
+class OutOfMemoryError(SearchError):
+    """The process that runs clingo ended before its answer."""
+
+
+class SlowPluginError(SearchError):
+    """A Python primitive outlasted its share of the time limit."""
 
 
 class RunError(VlpError):

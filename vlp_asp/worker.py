@@ -10,16 +10,27 @@ import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from concurrent.futures import Future, InvalidStateError, wait
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from itertools import takewhile
 from math import inf
 from queue import Empty, SimpleQueue
 from threading import Thread
-from time import perf_counter
+from time import perf_counter, sleep
 from typing import IO, Any, TypeVar
 
-from vlp_asp.errors import SearchError
+from vlp_asp.errors import OutOfMemoryError, SlowAspError
 
 _Result = TypeVar("_Result")
+
+LEAST_SECONDS = 0.5
+"""That one look at a user's ASP may take, however little of the time limit is left."""
+
+MOST_BYTES = 4 * 10**9
+"""Of memory, past which a worker ends."""
+
+_seconds_left: ContextVar[Callable[[], float]] = ContextVar("seconds_left", default=lambda: inf)
 
 _GRACE = 0.25
 """Seconds past its limit, in which a job that watches the time can still send its result."""
@@ -49,10 +60,48 @@ def streamed(function: Callable[..., Iterator[_Result]], *arguments: object, sec
             worker.stop()
 
 
-def called(function: Callable[..., _Result], *arguments: object, seconds: float = inf) -> _Result:
-    """The same for a plain function."""
-    (result,) = streamed(_once, function, arguments, seconds=seconds)
+@contextmanager
+def time_limit(seconds_left: Callable[[], float]) -> Iterator[None]:
+    """Bounds all the work on users' ASP and functions inside it, however deep in the calls that happens."""
+    token = _seconds_left.set(lambda: max(seconds_left(), LEAST_SECONDS))
+    try:
+        yield
+    finally:
+        _seconds_left.reset(token)
+
+
+def with_users_asp(place: str, function: Callable[..., _Result], *arguments: object) -> _Result:
+    """The result of a function that grounds the ASP of `place`, from another process and within the time limit."""
+    try:
+        (result,) = streamed(_once, function, arguments, seconds=_seconds_left.get()())
+    except TimeoutError:
+        raise SlowAspError(place) from None
+    except OutOfMemoryError as error:
+        raise OutOfMemoryError(f"{place}: {error}") from None
     return result
+
+
+def collected(results: Iterator[_Result], seconds: float) -> list[_Result]:
+    """All the results of users' Python. Raises `TimeoutError` in time even if one call hangs, which is left to end."""
+    if seconds == inf:
+        return list(results)
+    deadline, future = perf_counter() + max(seconds, _TICK), Future[list[_Result]]()
+
+    def collect() -> None:
+        with suppress(InvalidStateError):  # if nobody waits any more
+            try:
+                future.set_result(list(takewhile(lambda _: not future.cancelled(), results)))
+            except BaseException as error:
+                future.set_exception(error)
+
+    Thread(target=collect, daemon=True).start()
+    try:
+        while not wait([future], max(0, min(_TICK, deadline - perf_counter()))).done:
+            if perf_counter() > deadline:
+                raise TimeoutError
+        return future.result()
+    finally:
+        future.cancel()
 
 
 def _once(function: Callable[..., _Result], arguments: tuple[object, ...]) -> Iterator[_Result]:
@@ -62,7 +111,7 @@ def _once(function: Callable[..., _Result], arguments: tuple[object, ...]) -> It
 class _Worker:
     def __init__(self) -> None:
         self.owner = os.getpid()
-        command = [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve()"]
+        command = [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve({MOST_BYTES})"]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
         # In a session of its own, Ctrl-C at the terminal does not reach it.
         self.process = subprocess.Popen(
@@ -81,7 +130,7 @@ class _Worker:
             with suppress(Empty):
                 message: tuple[bool, Any] | None = self.messages.get(timeout=min(left, _TICK))
                 if message is None:
-                    raise SearchError("Clingo's process ended before its answer. It may have run out of memory.")
+                    raise OutOfMemoryError(f"Clingo ended early, likely for want of memory ({MOST_BYTES / 1e9:g} GB).")
                 return message
         raise TimeoutError
 
@@ -112,17 +161,24 @@ def _stop_idle_workers() -> None:
         worker.stop()
 
 
-def serve() -> None:
-    """The worker's side. It ends as soon as its input does, even in mid-job, so it never outlives its owner."""
+def serve(most_bytes: int) -> None:
+    """The worker's side. Even in mid-job it ends with its input or its parent, or when it takes too much memory."""
+    import psutil
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     jobs: SimpleQueue[Any] = SimpleQueue()
     output, sys.stdout = sys.stdout.buffer, sys.stderr
+    listener = Thread(target=_read, args=(sys.stdin.buffer, jobs.put), daemon=True)
+    parent, own = os.getppid(), psutil.Process()
 
-    def listen() -> None:
-        _read(sys.stdin.buffer, jobs.put)
+    def watch() -> None:
+        # A fork of the parent keeps the input open, so its end alone is not enough.
+        while listener.is_alive() and os.getppid() == parent and own.memory_info().rss < most_bytes:
+            sleep(_TICK)
         os._exit(0)
 
-    Thread(target=listen, daemon=True).start()
+    listener.start()
+    Thread(target=watch, daemon=True).start()
     for function, arguments in iter(jobs.get, None):
         _write(output, (False, None))
         try:

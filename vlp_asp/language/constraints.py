@@ -1,24 +1,28 @@
 """A user's constraints and background knowledge, written in ASP."""
 
-from collections.abc import Callable
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
 import clingo
 from clingo.ast import AST, ASTType, Sign
 
-from vlp_asp.asp import encoding, grounded, quoted
-from vlp_asp.errors import LanguageError
+from vlp_asp.asp import grounded, quoted
+from vlp_asp.errors import LanguageError, suggestion
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.source import MOST_ASP_BYTES, Source, is_text
-from vlp_asp.language.user_asp import atoms, checked, constants, defined, parse, rewritten, signatures, word_of
+from vlp_asp.language.user_asp import atoms, checked, constants, defined, nodes, parse, rewritten, signatures, word_of
 from vlp_asp.scenes import Spelling, is_word
+from vlp_asp.text import plural
+from vlp_asp.worker import with_users_asp
 
 TEXT = "<constraint text>"
 
-ABOUT_THE_RULE = {("uses", 1), ("uses", 2), ("size", 1)}
-SYMBOL, IS_A = ("symbol", 2), ("is_a", 2)
+SYMBOL, IS_A, NODE = ("symbol", 2), ("is_a", 2), ("node", 2)
+ABOUT_THE_RULE = {("uses", 1), ("uses", 2), ("size", 1), NODE}
 GIVEN = {*ABOUT_THE_RULE, SYMBOL}
+
+_NO_WORDS = ("root", "img")
 
 
 class Constraints(NamedTuple):
@@ -36,30 +40,60 @@ class Constraints(NamedTuple):
 
     def spelt(self, spelling: Spelling) -> str:
         """The text, with its words as the task spells them."""
-        return _quoted(self.text, spelling.of)
+        strings = [term for term in constants(parse(self.text)) if term.symbol.type == clingo.SymbolType.String]
+        return rewritten(self.text, [(term, quoted(spelling.of(word_of(term)))) for term in strings])
 
 
 def read_constraints(given: str | Path, grammar: Grammar) -> Constraints:
     """From a file, or from its text."""
     source = Source(TEXT, f"{given}\n") if is_text(given) else Source.of_file(Path(given), MOST_ASP_BYTES)
-    beside = grammar.asp + encoding("spatial.lp") if grammar.has_formulas else grammar.asp
-    text = _quoted(checked(source, GIVEN, {IS_A}, beside), str)
-    rules = [statement for statement in parse(text) if statement.ast_type == ASTType.Rule]
+    text = _with_strings(checked(source, grammar, GIVEN, {IS_A}, [ASTType.Minimize]), source.name, grammar)
+    rules = [statement for statement in parse(text) if statement.ast_type in (ASTType.Rule, ASTType.Minimize)]
     for rule in rules:
+        place = f"{source.name}:{rule.location.begin.line}"
         if IS_A in defined(rule) and signatures([rule]) & GIVEN:
-            place = f"{source.name}:{rule.location.begin.line}"
             raise LanguageError(f"{place}: is_a/2 cannot depend on the rule or the symbols.")
+        if rule.ast_type == ASTType.Minimize and not str(rule.priority).removeprefix("-").isdigit():
+            raise LanguageError(f"{place}: a priority must be a plain number.")
     read = signatures(rules)
     names = frozenset(map(word_of, constants(atom.arguments[-1] for atom in atoms(rules) if atom.name == "uses")))
     restricts = bool(read & ABOUT_THE_RULE) or not all(map(defined, rules))
     noticed = None
     if SYMBOL not in read and all(map(_names_are_listed, rules)):
         noticed = frozenset(map(word_of, constants(rules)))
-    return Constraints(source.name, text, restricts, _kinds(text, source.name), names, noticed, SYMBOL in read)
+    # A text that restricts is ground by the search, so here it is only ground for its kinds.
+    kinds = with_users_asp(source.name, _kinds, text, source.name) if IS_A in read or not restricts else ()
+    return Constraints(source.name, text, restricts, kinds, names, noticed, SYMBOL in read)
 
 
-def _quoted(text: str, spell: Callable[[str], str]) -> str:
-    return rewritten(text, [(term, quoted(spell(word_of(term)))) for term in constants(parse(text))])
+def _with_strings(text: str, place: str, grammar: Grammar) -> str:
+    """With each word as a string. What an answer set shows bare stays bare: `root`, `img` and a node's operator."""
+    statements = parse(text)
+    trees = [atom for atom in atoms(statements) if (atom.name, len(atom.arguments)) == NODE]
+    bare = _NO_WORDS if trees else ()
+    words = (term for term in constants(statements) if str(term) not in bare)
+    replacements = {term.location: (term, quoted(word_of(term))) for term in words}
+    operators = {one.name: one.atom for one in grammar.primitives.values() if one.is_operator}
+    operators |= {atom: atom for atom in operators.values()}
+    for label in (atom.arguments[1] for atom in trees):
+        if problem := _label_problem(label, grammar, operators):
+            raise LanguageError(f"{place}:{label.location.begin.line}: {problem}")
+        if label.ast_type == ASTType.SymbolicTerm:
+            replacements[label.location] = label, operators[word_of(label)]
+    return rewritten(text, list(replacements.values()))
+
+
+def _label_problem(label: AST, grammar: Grammar, operators: Collection[str]) -> str | None:
+    """Why no node can have this label, which would leave the constraint without effect."""
+    arities = {one.atom: None if one.repeats else len(one.arguments) for one in grammar.primitives.values()}
+    if label.ast_type == ASTType.SymbolicTerm and (not constants([label]) or word_of(label) not in operators):
+        return f"{label} is no operator of this grammar. Write a test as the answer set shows it, or say uses({label})."
+    for call in nodes([label], ASTType.Function):
+        if call.name not in arities:
+            return f"the grammar has no primitive '{call.name}'.{suggestion(call.name, arities)}"
+        if arities[call.name] not in (None, len(call.arguments)):
+            return f"'{call.name}' takes {plural(arities[call.name] or 0, 'argument')}."
+    return None
 
 
 def _names_are_listed(rule: AST) -> bool:

@@ -122,6 +122,8 @@ class Grammar:
     symbols: SymbolCounts = field(default=SymbolCounts(10, 10, 3))
     asp: str = ""
     """The meaning of its ASP primitives."""
+    asp_files: tuple[str, ...] = ()
+    """Where that was read from, for messages."""
     kinds: tuple[tuple[str, str], ...] = ()
     """Background knowledge, transitively closed: ("dog", "animal") makes every dog count as an animal too."""
     vocabulary: Vocabulary = field(default=Vocabulary())
@@ -161,6 +163,12 @@ class Grammar:
         """The Python function that finds an image's objects, in place of a model."""
         finders = [one for one in self.primitives.values() if one.result == THINGS and THINGS not in self.enumerations]
         return finders[-1] if finders else None
+
+    @property
+    def encodings(self) -> list[str]:
+        """The files that give its built-in primitives their meaning."""
+        needed = {"spatial.lp": self.has_formulas, "looks.lp": self.has_fitted, "measures.lp": self.has_measures}
+        return ["dsl.lp", *(name for name in needed if needed[name])]
 
     def for_uncertain_facts(self) -> "Grammar":
         weighed = {name: one._replace(weight=one.weight * one.uncertain) for name, one in self.primitives.items()}

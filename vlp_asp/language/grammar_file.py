@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 from lark import Token, Tree
 
 from vlp_asp.errors import LanguageError, suggestion
-from vlp_asp.language.declarations import Declaration, Resolver, is_formula
+from vlp_asp.language.declarations import Declaration, Resolver
 from vlp_asp.language.grammar import DEEPEST, PLACEHOLDER, Grammar, Primitive
 from vlp_asp.language.measures import as_condition
 from vlp_asp.language.program import (
@@ -109,6 +109,7 @@ class _Reader:
         self.declared: dict[str, Declaration] = {}
         self.python_files: list[PythonFile] = []
         self.open_files: list[tuple[Path, Source]] = []
+        self.asp_sources: list[Source] = []
         self.includes = 0
         self.implied: set[str] = set()
 
@@ -143,7 +144,12 @@ class _Reader:
         if "measures" in self.implied and not measures_things:
             self.declared = {one.name: one for one in declared if not (one.built_in and MEASURE in one.types)}
         primitives = {str(name): resolver.resolve(one) for name, one in self.declared.items()}
-        return replace(self.grammar, primitives=primitives)
+        grammar = replace(self.grammar, primitives=primitives)
+        if self.asp_sources:
+            from vlp_asp.language.user_asp import with_plugins
+
+            return with_plugins(grammar, self.asp_sources)
+        return grammar
 
     def include(self, name: Token) -> None:
         path = _builtin_files().get(unquoted(name)) or self._file(name)
@@ -186,11 +192,12 @@ class _Reader:
         self.python_files.append(file)
 
     def asp(self, name: Token) -> None:
-        from vlp_asp.language.user_asp import read_plugin
+        from vlp_asp.asp import check_asp
 
-        has_formulas = any(is_formula(one.primitive, self.grammar) for one in self.declared.values())
-        text = read_plugin(Source.of_file(self._file(name), MOST_ASP_BYTES), self.grammar.asp, has_formulas)
-        self._set(asp=self.grammar.asp + text)
+        source = Source.of_file(self._file(name), MOST_ASP_BYTES)
+        check_asp(source.text, source.name)
+        self.asp_sources.append(source)
+        self._set(asp=self.grammar.asp + source.text, asp_files=(*self.grammar.asp_files, source.name))
 
     def numbers(self, name: Token, least: Token, most: Token, counts: Token | None = None) -> None:
         if name != INT:

@@ -26,7 +26,7 @@ _TERMINALS = {
     "$END": "the end",
 }
 
-_CODE = re.compile(r'[\n"→]|->|:-|:~|\)\s*\.\s*($|%)')
+_CODE = re.compile(r'[\n"→]|->|:-|:~|#m[a-z]+\s*\{|\)\s*\.\s*($|%)')
 """Signs that the name of a file does not have."""
 
 

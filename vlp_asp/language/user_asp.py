@@ -1,7 +1,8 @@
 """Users' ASP, checked so that it cannot collide with the encodings that it runs beside."""
 
 import operator
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence, Set
+from dataclasses import replace
 from functools import cache, lru_cache
 from unicodedata import normalize
 
@@ -11,6 +12,7 @@ from clingo.ast import AST, ASTType
 
 from vlp_asp.asp import LARGEST_NUMBER, TOO_LARGE, check_asp, encoding, quoted
 from vlp_asp.errors import LanguageError, suggestion
+from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.source import Source
 from vlp_asp.resources import data_folder
 
@@ -35,12 +37,19 @@ _ARITHMETIC: dict[int, Callable[[int, int], int]] = {
 }
 
 
-def read_plugin(source: Source, earlier: str, has_formulas: bool) -> str:
-    """The ASP of a grammar's primitives, checked, with its words quoted. `earlier` is what came before."""
-    given, open_, beside = SCENES, MEANINGS | signatures(parse(earlier)), ""
-    if has_formulas:
-        given, open_, beside = given | PLACES, open_ | ABOUT_OBJECTS, encoding("spatial.lp")
-    text = checked(source, given, open_ - given, beside)
+def with_plugins(grammar: Grammar, sources: Sequence[Source]) -> Grammar:
+    """The grammar with these files for its ASP, checked, and with their words quoted."""
+    grammar = replace(grammar, asp="")
+    for source in sources:
+        grammar = replace(grammar, asp=grammar.asp + _plugin(source, grammar))
+    return grammar
+
+
+def _plugin(source: Source, grammar: Grammar) -> str:
+    given, open_ = SCENES, MEANINGS | signatures(parse(grammar.asp))
+    if grammar.has_formulas:
+        given, open_ = given | PLACES, open_ | ABOUT_OBJECTS
+    text = checked(source, grammar, given, open_ - given)
     statements = parse(text)
     typed = (atom for atom in atoms(statements) if (atom.name, len(atom.arguments)) in (("member", 2), ("step", 3)))
     types = [term for atom in typed for term in constants([atom.arguments[0]])]
@@ -50,25 +59,22 @@ def read_plugin(source: Source, earlier: str, has_formulas: bool) -> str:
 
 
 def checked(
-    source: Source,
-    given: Collection[Signature],
-    open_: Collection[Signature],
-    beside: str = "",
-    allowed: Collection[ASTType] = (),
+    source: Source, grammar: Grammar, given: Set[Signature], open_: Set[Signature], allowed: Collection[ASTType] = ()
 ) -> str:
     """The text. Its rules may read what is `given` and add to what is `open_`; other predicates are their own.
 
-    `beside` is other ASP of the user's that runs with it, and `allowed` are further kinds of statement.
+    `allowed` are further kinds of statement.
     """
     text = normalize("NFC", source.text)
     check_asp(text, source.name)
     statements = parse(text)
     known = {*given, *open_}.union(*map(defined, statements))
-    reserved = (_reserved() | signatures(parse(beside))) - {*given, *open_}
+    reserved = (_reserved(*grammar.encodings) | signatures(parse(grammar.asp))) - given - open_
     for statement in statements:
         place = f"{source.name}:{statement.location.begin.line}"
         if statement.ast_type not in (ASTType.Rule, ASTType.Comment, ASTType.Defined, *allowed):
-            raise LanguageError(f"{place}: only facts, rules and constraints are allowed here.")
+            kinds = "facts, rules, constraints and weak constraints" if allowed else "facts, rules and constraints"
+            raise LanguageError(f"{place}: only {kinds} are allowed here.")
         if any(abs(_number(term) or 0) > LARGEST_NUMBER for term in nodes([statement], ASTType.BinaryOperation)):
             raise LanguageError(f"{place}: a calculation {TOO_LARGE}")
         for signature in sorted(signatures([statement])):
@@ -155,8 +161,8 @@ def _number(term: AST) -> int | None:
 
 
 @cache
-def _reserved() -> frozenset[Signature]:
-    names = [file.name for file in data_folder("encodings").glob("*.lp") if file.name != "spatial.lp"]
+def _reserved(*meanings: str) -> frozenset[Signature]:
+    names = [*meanings, *(file.name for file in data_folder("encodings").glob("search*.lp"))]
     return _GENERATED | SCENES | signatures(parse("".join(map(encoding, names))))
 
 

@@ -6,7 +6,9 @@ from time import perf_counter
 
 from vlp_asp.asp import read_asp
 from vlp_asp.errors import VlpError
-from vlp_asp.language.grammar import vocabulary_of
+from vlp_asp.language.grammar import Grammar, vocabulary_of
+from vlp_asp.language.measures import python_used
+from vlp_asp.language.program import Program, mentions
 from vlp_asp.learning.options import Options
 from vlp_asp.rules.prediction import Prediction
 from vlp_asp.rules.rule import Rule
@@ -14,13 +16,15 @@ from vlp_asp.rules.rule_file import RULE_FILE, codeless, named_grammar, read_rul
 from vlp_asp.runs.folder import OWN_FILES, REPORT_FILE, SCENES_FILE, RunFolder, result_files
 from vlp_asp.runs.saving import save
 from vlp_asp.runs.solution import Solution
-from vlp_asp.synthesis.asp.edited import solve_files
+from vlp_asp.synthesis.asp.edited import Edited, solve_files
 from vlp_asp.synthesis.asp.presolved import PRESOLVE
-from vlp_asp.synthesis.meaning.facts import meaning_files
+from vlp_asp.synthesis.driver import INTERRUPTED, OUT_OF_TIME
+from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.proof import Proof
 from vlp_asp.tasks import Example, Task
 from vlp_asp.tasks.manifest import read_manifest
 from vlp_asp.tasks.task import Labelled
+from vlp_asp.worker import time_limit
 
 _FIXED_BY_THE_FILES = (
     "describe",
@@ -61,33 +65,26 @@ def solve_edited(run: Path, options: Options) -> Solution:
 
     stored = read_rule(run, named_grammar(options.grammar, options.primitives), runnable=False)
     texts = {file.name: read_asp(file) for file in files}
-    ours = meaning_files(stored.grammar)
-    edited_meaning = any(texts.get(name, "").strip() != text.strip() for name, text in ours.items())
-    grammar = replace(
-        stored.grammar,
-        dsl="".join(texts.get(name, "") for name in ours) if edited_meaning else None,
-        asp=texts.get("primitives.lp", ""),
-    )
-    declared = {name: primitive._replace(function=None) for name, primitive in grammar.primitives.items()}
     start = perf_counter()
-    edited = solve_files(files, replace(grammar, primitives=declared), stored.program, options.time_limit)
-    seconds = perf_counter() - start
+    edited = solve_files({file: texts[file.name] for file in files}, stored.grammar, stored.program, options.time_limit)
+    if edited is None:
+        raise VlpError(f"{run}: no rule was found in time. Raise --time-limit, or correct scenes.jsonl and solve that.")
+    seconds, grammar = perf_counter() - start, edited.grammar
 
     listed = read_manifest(run / SCENES_FILE) if (run / SCENES_FILE).exists() else Labelled([], [], [])
     known = dict(enumerate((example for _, example in listed.support), start=1))
     support = []
     for seen in edited.images:
         example = replace(known.get(seen.number) or Example(f"image {seen.number}"), label=seen.label, scene=seen.scene)
-        support.append(Prediction(example, seen.answer, seen.tests, None))
+        support.append(Prediction(example, seen.answer, {str(test): value for test, value in seen.tests.items()}, None))
     query = [example for _, example in listed.query]
     if query and (missing := codeless(edited.rule, grammar)):
         query = []
         notes.append(f"The queries are not scored: '{missing}' runs only with --grammar {grammar.name}.")
     grammar = replace(grammar, vocabulary=grammar.vocabulary.union(vocabulary_of(edited.rule, grammar)))
     rule = Rule.restored(stored._replace(program=edited.rule, grammar=grammar), options.settings)
-    proof = Proof(optimal=True) if edited.optimal else Proof(stopped="the search was stopped before its end")
-    if grammar.has_formulas and edited.optimal:
-        proof = Proof(stopped=f"grammar.lp lists only some formulas. To search them all, solve {run / SCENES_FILE}")
+    with time_limit(lambda: options.time_limit):
+        _check_saved(edited.rule, grammar, support, run)
     solution = Solution(
         task=Task(run.resolve().name, tuple(prediction.example for prediction in support), tuple(query), run),
         rule=rule,
@@ -97,7 +94,8 @@ def solve_edited(run: Path, options: Options) -> Solution:
         seconds={"perception": perf_counter() - start - seconds, "search": seconds},
         notes=notes,
         objective=edited.objective,
-        proof=proof,
+        proof=_proof(edited, run),
+        interrupted=edited.interrupted,
         folder=folder.path if folder else None,
     )
     if not folder:
@@ -107,3 +105,28 @@ def solve_edited(run: Path, options: Options) -> Solution:
         return save(solution, texts | results, None, replaced)
     stale = () if folder.foreign((PRESOLVE,)) or not folder.foreign(tuple(texts)) else (PRESOLVE,)
     return save(solution, {name: results[name] for name in replaced}, None, replaced + stale)
+
+
+def _check_saved(rule: Program, grammar: Grammar, support: list[Prediction], run: Path) -> None:
+    """The saved rule must answer as the files do. What Python or the model said is a fact there, so it may differ."""
+    asked = {name for name, primitive in grammar.primitives.items() if primitive.kind == "ask"}
+    parts = [*grammar.tests(rule), rule]
+    parts = [part for part in parts if not list(python_used(part, grammar)) and asked.isdisjoint(mentions(part))]
+    results = Meaning(grammar, [prediction.example for prediction in support]).evaluate(parts)
+    for part in parts:
+        for prediction, saved in zip(support, results[part], strict=True):
+            if saved != prediction.tests.get(str(part), prediction.prediction):
+                raise VlpError(
+                    f"{run}: your edits change {part} on {prediction.image} in a way that a saved rule cannot repeat. "
+                    "Derive facts only from other facts of the same image, and not from its label or number."
+                )
+
+
+def _proof(edited: Edited, run: Path) -> Proof:
+    among = "meet the constraints in the run's files" if edited.constrained else None
+    stopped = None
+    if not edited.optimal:
+        stopped = INTERRUPTED if edited.interrupted else OUT_OF_TIME
+    elif edited.grammar.has_formulas or edited.grammar.has_measures:
+        stopped = f"grammar.lp lists only some formulas and thresholds. To search them all, solve {run / SCENES_FILE}"
+    return Proof(optimal=stopped is None, stopped=stopped, among=among)

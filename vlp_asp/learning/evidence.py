@@ -24,6 +24,7 @@ from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.objective import PRICE, Objective
 from vlp_asp.synthesis.synthesize import Synthesis, synthesize
 from vlp_asp.tasks.task import Example, Task
+from vlp_asp.worker import time_limit
 
 THRESHOLDS = (20, 80)
 """The members of the type Confidence: the cuts, besides the default one, that a rule may choose for a test."""
@@ -55,7 +56,8 @@ class Evidence:
     def of(cls, task: Task, options: Options, perceiver: Perceiver) -> "Evidence":
         """Nothing has been seen yet. This checks all that can be checked without a model."""
         grammar = load_grammar(options.grammar, options.primitives)
-        steering = Steering(grammar, options.forbid, options.require, options.constraints)
+        with time_limit(lambda: options.time_limit):
+            steering = Steering(grammar, options.forbid, options.require, options.constraints)
         if steering.grammar.has_formulas:
             perceiver = perceiver.with_boxes
         return cls(task, options, steering, steering.grammar, perceiver, task.support)

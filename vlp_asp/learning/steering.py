@@ -83,8 +83,9 @@ class Steering:
         required = frozenset(map(spelling.of, self.require))
         lines = [f":- not uses({quoted(name)})." for name in sorted(required)]
         if not constraints or not constraints.restricts:
-            return Restriction("\n".join(lines), required)
+            return Restriction("\n".join(lines), required, required)
         if constraints.reads_symbols:
             lines += [f"symbol({quoted(type_.lower())},{quoted(str(word))})." for type_, word in words]
         noticed = names if constraints.noticed is None else names & set(map(spelling.of, constraints.noticed))
-        return Restriction("\n".join((constraints.spelt(spelling), *lines)), required | noticed)
+        text = "\n".join((constraints.spelt(spelling), *lines))
+        return Restriction(text, required | noticed, required, Path(constraints.place).name)

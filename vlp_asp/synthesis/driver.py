@@ -111,7 +111,9 @@ class Driver:
             raise NoRuleError(NO_RULE)
         if shown is None:
             raise self._no_rule("Without the presolve, clingo found no rule within the time limit.")
-        best = specification.found(decode(shown, specification.prior.grammar))
+        ordered = specification.restriction and specification.restriction.reads_order
+        free = [one.primitive.atom for one in self.sources.tabulation.operators if one.is_commutative and not ordered]
+        best = specification.found(decode(shown, specification.prior.grammar, free))
         perfect = bool((best.answers == specification.labels).all())
         proof = self._proof(lacking or (None if exhausted else OUT_OF_TIME), fewest_errors=perfect)
         return self._searched(best, [best], proof, listed, {})

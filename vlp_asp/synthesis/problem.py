@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vlp_asp.language.program import Call, Program
-from vlp_asp.synthesis.candidates.tabulate import Operator
+from vlp_asp.synthesis.candidates.tabulate import Operator, shortest_first
 from vlp_asp.synthesis.candidates.terms import NEVER, Terms
 from vlp_asp.synthesis.meaning.table import Array, distinct
 
@@ -196,14 +196,11 @@ class Problem:
         return Scored(lost * self.error_unit + cost, lost, cost, sum(1 for _ in leaves(tree)), tree)
 
     def program(self, tree: Tree) -> Program:
-        """The arguments of a commutative operator are put in a fixed order, shortest first."""
         if not isinstance(tree, Node):
             return self.terms.program(int(self.ids[tree]))
-        operator = self.operators[tree.operator]
-        arguments = list(map(self.program, tree.arguments))
-        if not self.ordered and operator.table.ndim == 2 and operator.table[0, 1] == operator.table[1, 0]:
-            arguments.sort(key=lambda argument: (str(argument).count("("), str(argument)))
-        return Call(operator.primitive.name, tuple(arguments))
+        operator, arguments = self.operators[tree.operator], tuple(map(self.program, tree.arguments))
+        is_free = operator.is_commutative and not self.ordered
+        return Call(operator.primitive.name, shortest_first(arguments) if is_free else arguments)
 
     def found(self, scored: Scored) -> Found:
         tests = {self.program(test): self.predictions(test) for test in leaves(scored.tree)}

@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from vlp_asp.errors import SearchError
+from vlp_asp.errors import SearchError, SlowAspError
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import Call
 from vlp_asp.synthesis.candidates.sources import Sources
@@ -22,6 +22,7 @@ from vlp_asp.synthesis.problem import Found, Problem
 from vlp_asp.synthesis.sampling import SECONDS_A_CELL
 from vlp_asp.synthesis.synthesize import Synthesis
 from vlp_asp.tasks.task import Example
+from vlp_asp.worker import time_limit
 
 _WIDTH, _VOTING_WIDTH = 64, 150
 _ROUNDS = 2
@@ -81,7 +82,8 @@ class Retrial:
         tabulation = self._searched.sources.tabulation
         try:
             if tests is None:
-                sources = Sources(new, clock, None if prior or meaning else tabulation)
+                with time_limit(lambda: clock.left):
+                    sources = Sources(new, clock, None if prior or meaning else tabulation)
                 tests = sources.tests(self._score(labels, stakes, objective), clock).tests
                 tabulation = sources.tabulation
             search = Search.over(new, tests, tabulation.operators, clock)
@@ -92,7 +94,7 @@ class Retrial:
                 search.beam.run(_WIDTH, largest=most_tests)
             else:
                 search.run(None if effort == "proof" else _ROUNDS, prove=effort == "proof")
-        except SearchError:  # for want of time, or since the constraints need a test that is left out
+        except (SearchError, SlowAspError):  # for want of time, or since the constraints need a test that is left out
             return None
         return search.best and Findings(search.best, search.by_size)
 

@@ -60,6 +60,8 @@ def readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
     cells = np.minimum(sum(prod(request.shape) for request in requests), total // 2) * np.arange(1, len(total) + 1)
     most = int(np.searchsorted(cells, min(2 * MOST_CELLS, clock.limit / (2 * SECONDS_A_CELL)), side="right"))
     few = max(2, int(np.searchsorted(total, _PROBE)))
+    if meaning.grammar.asp:  # the first use of a user's ASP starts a process, which says nothing about the images
+        meaning.among(order[:2]).tables(requests)
     while True:
         start = clock.elapsed
         meaning.among(order[:few]).tables(requests)

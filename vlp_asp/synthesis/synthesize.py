@@ -12,7 +12,7 @@ from threadpoolctl import ThreadpoolController
 
 from vlp_asp.errors import SearchError
 from vlp_asp.language.prior import Prior
-from vlp_asp.language.program import Call, Program
+from vlp_asp.language.program import Call, Program, mentions
 from vlp_asp.synthesis.asp.compile import folder_files
 from vlp_asp.synthesis.asp.restriction import Restriction
 from vlp_asp.synthesis.candidates.terms import SCALE
@@ -24,6 +24,7 @@ from vlp_asp.synthesis.objective import Objective
 from vlp_asp.synthesis.proof import Proof
 from vlp_asp.synthesis.sampling import in_turns, readable_in_time
 from vlp_asp.synthesis.specification import Specification
+from vlp_asp.worker import time_limit
 
 # Formulas take long on many images, so there a sample is tried first.
 _FIRST_SAMPLE, _MOST_IN_A_SAMPLE = 60, 300
@@ -120,9 +121,10 @@ def synthesize(
         driver = Driver(part, clock, threads, yield_above)
         if not presolve:
             return driver.by_clingo_alone()
-        return driver.presolved([part.found(start)] if start and part.derives(start) else [])
+        usable = start and part.derives(start) and mentions(start).isdisjoint(driver.sources.tabulation.too_slow)
+        return driver.presolved([part.found(start)] if start and usable else [])
 
-    with limited_threads(threads):
+    with limited_threads(threads), time_limit(lambda: clock.left):
         tries_a_sample = presolve and prior.quantifiers and len(every) > _MOST_IN_A_SAMPLE
         if tries_a_sample and (searched := _from_a_sample(search, meaning, clock.share(_SAMPLE_SHARE))):
             return Synthesis(whole, searched, searched.proof, clock.elapsed)

@@ -29,8 +29,8 @@ class Answer(NamedTuple):
     exhausted: bool
 
 
-def ground(files: Files, options: Sequence[str]) -> clingo.Control:
-    with reported(", ".join(files)) as logger:
+def ground(files: Files, options: Sequence[str], place: str = "the search") -> clingo.Control:
+    with reported(place) as logger:
         control = clingo.Control(["--warn=none", *options], logger)
         for text in files.values():
             control.add(text)

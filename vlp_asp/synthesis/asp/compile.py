@@ -14,7 +14,7 @@ from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import BOOL, INT, SCENE, Call, Constant, mentions
 from vlp_asp.synthesis.asp.presolved import operator_facts, priority_facts, search_files
 from vlp_asp.synthesis.candidates.sources import Sources
-from vlp_asp.synthesis.candidates.tabulate import computed_types, is_tabulated
+from vlp_asp.synthesis.candidates.tabulate import Tabulation, computed_types, is_tabulated
 from vlp_asp.synthesis.candidates.terms import NEVER, Terms, cost
 from vlp_asp.synthesis.meaning.comparisons import measured_facts
 from vlp_asp.synthesis.meaning.facts import BOOLEANS, context_facts, meaning_files, scene_facts, spelled
@@ -32,12 +32,16 @@ def folder_files(
     specification: Specification, sources: Sources, offered: Terms, needed: Sequence[Terms]
 ) -> dict[str, str]:
     """All but presolve.lp. Of tests that ASP cannot derive, it lists the `needed` ones and the cheapest `offered`."""
-    grammar, requests = specification.prior.grammar, sources.tabulation.requests
-    asked = [request for request in requests if request.primitive.kind in ("python", "ask")]
+    grammar, tabulation = specification.prior.grammar, sources.tabulation
+    asked = [request for request in tabulation.requests if request.primitive.kind in ("python", "ask")]
     plugins = dict(zip(asked, specification.meaning.tables(asked), strict=True))
     listed = listed_tests(specification, needed, MOST_LISTED)
     listed |= listed_tests(specification, [offered], len(specification.fitted) + _OTHERS_LISTED)
-    lines = [*_grammar(specification, requests, plugins), *_listed(specification, listed), *sources.rules(list(listed))]
+    lines = [
+        *_grammar(specification, tabulation, plugins),
+        *_listed(specification, listed),
+        *sources.rules(list(listed)),
+    ]
     files = {
         "facts.lp": "\n".join(_facts(specification, plugins)) + "\n",
         "grammar.lp": "\n".join((*lines, *_unrounded(specification.prior))) + "\n",
@@ -107,9 +111,7 @@ def _results(
             yield f"holds({call}{image})." if primitive.result == BOOL else f"value({call}{image},{result})."
 
 
-def _grammar(
-    specification: Specification, requests: Sequence[Request], plugins: Mapping[Request, Table]
-) -> Iterator[str]:
+def _grammar(specification: Specification, tabulation: Tabulation, plugins: Mapping[Request, Table]) -> Iterator[str]:
     prior, grammar = specification.prior, specification.prior.grammar
     computed = computed_types(prior)
     yield f"% The grammar {printable(grammar.name)} and its PCFG, for this task. The root of a program is at level 0."
@@ -133,12 +135,12 @@ def _grammar(
         yield "\n% Values. result(Term, Image, Value) evaluates a term whose value depends on the image."
         for type_ in map(asp_name, types):
             yield f"result(Constant, Image, Constant) :- constant({type_}, _, Constant, _), image(Image)."
-        met = {value for request in requests for domain in request.domains for value in domain}
+        met = {value for request in tabulation.requests for domain in request.domains for value in domain}
         if numbers := sorted(value.value for value in met if isinstance(value, Constant) and value.type == INT):
             yield f"member(int, ({';'.join(map(str, numbers))}))."
 
     for primitive in prior.primitives:
-        if not is_tabulated(primitive):
+        if not is_tabulated(primitive) or primitive.name in tabulation.too_slow:
             continue
         yield f"\n% {primitive.name} : {primitive.signature}"
         if primitive.is_operator:

@@ -1,6 +1,6 @@
 """From an answer set to a program, through Lark."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 from lark import LarkError, Token, Tree
 
@@ -8,13 +8,15 @@ from vlp_asp.errors import SearchError
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.program import BOOL, IMAGE, IMG, THINGS, Call, Constant, Program
 from vlp_asp.language.source import parser, unquoted
+from vlp_asp.synthesis.candidates.tabulate import shortest_first
 
 _PARSER = parser("answer_set")
 
 _Term = Tree[Token] | Token
 
 
-def decode(shown: Iterable[str], grammar: Grammar) -> Program:
+def decode(shown: Iterable[str], grammar: Grammar, commutative: Collection[str] = ()) -> Program:
+    """The arguments of the `commutative` operators are put in a fixed order."""
     answer_set = " ".join(atom for atom in shown if atom.startswith("node("))
     primitives = {primitive.atom: primitive for primitive in grammar.primitives.values()}
 
@@ -23,7 +25,8 @@ def decode(shown: Iterable[str], grammar: Grammar) -> Program:
         if isinstance(label, Tree) and len(label.children) == 1:
             operator = primitives[str(label.children[0])]
             positions = range(1, len(operator.arguments) + 1)
-            return Call(operator.name, tuple(subtree(_function("arg", slot, str(place))) for place in positions))
+            arguments = [subtree(_function("arg", slot, str(place))) for place in positions]
+            return Call(operator.name, shortest_first(arguments) if operator.atom in commutative else tuple(arguments))
         return program(label, BOOL)
 
     def program(term: _Term, type_: str) -> Program:

@@ -9,7 +9,7 @@ import clingo
 from clingo import ast
 
 from vlp_asp.asp import quoted
-from vlp_asp.errors import SearchError
+from vlp_asp.errors import SearchError, SlowAspError
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.program import Call, Program, mentions
 from vlp_asp.language.user_asp import atoms, parse
@@ -18,15 +18,12 @@ from vlp_asp.synthesis.candidates.terms import EVERY_TERM, SCALE
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.facts import spelled
 from vlp_asp.synthesis.objective import Objective
-from vlp_asp.worker import streamed
+from vlp_asp.worker import LEAST_SECONDS, streamed
 
 NO_RULE = "The constraints admit no rule: every rule of this grammar breaks one of them."
 
 _MOST_SLOTS = 16
 _PRIORITY_STEP = 2**64
-
-_LEAST_SECONDS = 0.5
-"""That one look at the constraints may take, however short the time limit is."""
 
 
 class Implied(NamedTuple):
@@ -62,16 +59,17 @@ class Restriction:
     @cached_property
     def lp(self) -> str:
         """The text of constraints.lp."""
-        return f"constrained.{' ordered.' if self.reads_tree else ''}\n{self.text.rstrip()}\n"
+        return f"constrained.{' ordered.' if self.reads_order else ''}\n{self.text.rstrip()}\n"
 
     @property
-    def reads_tree(self) -> bool:
-        return bool(self._labels)
+    def reads_order(self) -> bool:
+        """Whether it can notice the order of an operator's arguments."""
+        return any(str(slot) not in ("_", "root") for slot, _ in self._nodes)
 
     @cached_property
     def watched(self) -> frozenset[str]:
         """Tests that agree on every image, and in which of these names they mention, are interchangeable."""
-        only_operators = all(_is_constant(label) or str(label) == "_" for label in self._labels)
+        only_operators = all(_is_constant(label) or str(label) == "_" for _, label in self._nodes)
         return self.names if only_operators else self.names | {EVERY_TERM}
 
     @cached_property
@@ -94,7 +92,7 @@ class Restriction:
             terms = ",".join((f"preference({own})", *map(str, statement.terms)))
             return f":~ {'; '.join(map(str, statement.body))}. [{weight}@{priority},{terms}]"
 
-        return replace(self, text="\n".join(map(placed, self._statements[1:])))
+        return replace(self, text="\n".join(map(placed, self._statements)))
 
     def run(self, files: Files, options: list[str], seconds: float, *more: object) -> Iterator[Answer]:
         """`answers` for files among which this text is. Raises `TimeoutError` if grounding outlasts the time."""
@@ -111,7 +109,7 @@ class Restriction:
 
     def implied(self, most_tests: int, clock: Clock) -> Implied:
         """What holds even if any names could be used together, in a rule of any size that the depth allows."""
-        if most_tests > _MOST_SLOTS or self.reads_tree:
+        if most_tests > _MOST_SLOTS or self._nodes:
             only_charges = all(_is_positive(preference.weight) for preference in self._preferences)
             return Implied(
                 most_tests,
@@ -138,24 +136,22 @@ class Restriction:
     def _answer(self, lines: Iterable[str], clock: Clock, *options: str) -> Answer:
         files = {self.file or "constraints": "\n".join((self.text, *lines))}
         try:
-            *_, answer = self.run(files, list(options), max(clock.left, _LEAST_SECONDS))
+            *_, answer = self.run(files, list(options), max(clock.left, LEAST_SECONDS))
             if answer.exhausted or (answer.shown is not None and not answer.penalties and not options):
                 return answer
         except TimeoutError:
             pass
-        raise SlowConstraintsError(
-            f"{self.file or 'The constraints'}: clingo did not get through this ASP within the time limit. "
-            "Make its rules smaller, or raise --time-limit."
-        )
+        raise SlowAspError(self.file or "The constraints")
 
     @cached_property
     def _statements(self) -> list[ast.AST]:
         return parse(self.text)
 
     @cached_property
-    def _labels(self) -> list[ast.AST]:
+    def _nodes(self) -> list[tuple[ast.AST, ast.AST]]:
+        """The slot and the label of each `node` atom."""
         nodes = (atom for atom in atoms(self._statements) if atom.name == "node" and len(atom.arguments) == 2)
-        return [atom.arguments[1] for atom in nodes]
+        return [(atom.arguments[0], atom.arguments[1]) for atom in nodes]
 
     @cached_property
     def _preferences(self) -> list[ast.AST]:
@@ -164,10 +160,6 @@ class Restriction:
 
 class NoRuleError(SearchError):
     """Every rule over the tests at hand breaks a constraint."""
-
-
-class SlowConstraintsError(SearchError):
-    """The time ran out while clingo worked on the constraints alone."""
 
 
 def _as_one_number(penalties: Mapping[int, int]) -> int:

@@ -8,7 +8,8 @@ from math import prod
 
 import numpy as np
 
-from vlp_asp.errors import SearchError
+from vlp_asp.asp import LARGEST_NUMBER
+from vlp_asp.errors import SearchError, SlowPluginError
 from vlp_asp.language.grammar import Primitive
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import BOOL, FLOAT, INT, SCENE, Call, Constant, Program, mentions
@@ -18,7 +19,7 @@ from vlp_asp.synthesis.candidates.terms import NEVER, Terms, cost, joined_terms,
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.facts import BOOLEANS
 from vlp_asp.synthesis.meaning.meaning import Meaning
-from vlp_asp.synthesis.meaning.table import Array, Domain, Request, as_argument, as_result, distinct
+from vlp_asp.synthesis.meaning.table import Array, Domain, Request, Table, as_argument, as_result, distinct
 
 MOST_TERMS = 2_000_000
 """Of one primitive."""
@@ -28,8 +29,10 @@ MOST_CELLS = 300_000_000
 
 ONLY_THE_PROBABLE = "time or memory allows only the more probable tests"
 
+_FEW_CALLS = 20_000
 _SECONDS_A_TERM = 6e-7
 _TIME_SHARE = 0.65
+_PYTHON_SHARE = 0.75
 _BLOCK = 2_000_000
 
 
@@ -39,6 +42,15 @@ class Operator:
     costs: Array
     table: Array
     """Its result for each combination of arguments: one axis of length two for each."""
+
+    @property
+    def is_commutative(self) -> bool:
+        return self.table.ndim == 2 and bool(self.table[0, 1] == self.table[1, 0])
+
+
+def shortest_first(arguments: Sequence[Program]) -> tuple[Program, ...]:
+    """The order in which a commutative operator's arguments are written."""
+    return tuple(sorted(arguments, key=lambda argument: (str(argument).count("("), str(argument))))
 
 
 def is_tabulated(primitive: Primitive) -> bool:
@@ -62,18 +74,19 @@ def direct_requests(prior: Prior) -> list[Request]:
         return (*prior.constants(type_), *calls)
 
     direct = [p for p in prior.primitives if p.result != SCENE and is_tabulated(p) and computed.isdisjoint(p.arguments)]
-    return [_checked(Request(primitive, tuple(map(domain, primitive.arguments)))) for primitive in direct]
+    requests = [Request(primitive, tuple(map(domain, primitive.arguments))) for primitive in direct]
+    for request in requests:  # Clingo grounds only the calls that occur, but numbers them all.
+        only_numbered = request.primitive.kind in ("builtin", "asp") and request.primitive.result == BOOL
+        _check_size(request.primitive, prod(request.shape), LARGEST_NUMBER if only_numbered else MOST_TERMS)
+    return requests
 
 
-def _checked(request: Request, terms: int = 0) -> Request:
-    primitive, size = request.primitive, max(terms, prod(request.shape))
-    if size > MOST_TERMS:
+def _check_size(primitive: Primitive, size: int, limit: int = MOST_TERMS) -> None:
+    if size > limit:
         raise SearchError(
             f"{primitive.place}: '{primitive.name}' would need a table of {size:,} calls, and the limit is "
-            f"{MOST_TERMS:,}. Use fewer symbols, a smaller depth, or --forbid {primitive.name}."
-            + (" For a wide range of numbers, return Float and not Int." if INT in primitive.arguments else "")
+            f"{limit:,}. Use fewer symbols, a smaller depth, or --forbid {primitive.name}."
         )
-    return request
 
 
 class Tabulation:
@@ -83,14 +96,17 @@ class Tabulation:
         self.prior, self.meaning, self.clock, self.watched = prior, meaning, clock, watched
         self.grammar = prior.grammar
         self.images = len(meaning.examples)
-        self._lacking: str | None = None
         self.computed = computed_types(prior)
         self._terms = cache(self._build)
         self._argument = cache(self._as_argument)
 
         operators = [primitive for primitive in prior.primitives if primitive.is_operator]
         requests = [Request(primitive, (BOOLEANS,) * len(primitive.arguments)) for primitive in operators]
-        tables = meaning.tables(requests + direct_requests(prior), clock)
+        direct = direct_requests(prior)
+        tables = meaning.tables(requests + [one for one in direct if one.primitive.kind != "python"], clock)
+        self.too_slow = dict(self._slow_tests([one for one in direct if one.primitive.kind == "python"]))
+        """The tests in Python that are left out, with the reason."""
+        self._lacking = next(iter(self.too_slow.values()), None)
         self.operators = [
             Operator(primitive, self.costs(BOOL, primitive.name), table.rows[table.row_of, 0])
             for primitive, table in zip(operators, tables, strict=False)
@@ -103,6 +119,7 @@ class Tabulation:
     def notes(self) -> list[str]:
         """On users' primitives that have no effect."""
         active = {request.primitive.name for request in self.requests if self.meaning.known[request].rows.any()}
+        active |= self.too_slow.keys()
         plugins = (p for p in self.prior.primitives if is_tabulated(p) and p.kind != "builtin" and p.name not in active)
         never = {BOOL: "true", INT: "other than 0"}
         return [
@@ -118,6 +135,19 @@ class Tabulation:
         """None, since grammar.lp derives these tests from the productions."""
         yield from ()
 
+    def _slow_tests(self, requests: Sequence[Request]) -> Iterator[tuple[str, str]]:
+        """The search goes on without a test that outlasts its share of the time, unless that is its only one."""
+        clock = self.clock.share(_PYTHON_SHARE)
+        tests = [p for p in self.prior.primitives if p.result == BOOL and not p.is_operator]
+        for request in requests:
+            try:
+                self.meaning.tables([request], clock if request.primitive in tests and tests[1:] else self.clock)
+            except SlowPluginError as error:
+                if request.primitive not in tests or not tests[1:]:
+                    raise
+                tests.remove(request.primitive)
+                yield request.primitive.name, f"{error}, so its tests were left out"
+
     def terms(self, type_: str) -> Terms:
         return self._terms(type_, 0)
 
@@ -129,6 +159,7 @@ class Tabulation:
     def _build(self, type_: str, level: int) -> Terms:
         """The terms that fit at this level or a deeper one."""
         labels = {label for deeper in range(level, self.grammar.depth) for label in self._labels(type_, deeper)}
+        labels -= self.too_slow.keys()
         primitives = [p for p in self.prior.primitives if p.name in labels and not p.is_operator and is_tabulated(p)]
         constants = self.prior.constants(type_)
         groups = [self._constants(type_, constants)] if constants else []
@@ -166,15 +197,38 @@ class Tabulation:
 
     def _request(self, primitive: Primitive, level: int) -> Request:
         arguments = self._arguments(primitive, level)
-        request = Request(primitive, tuple(domain for _, domain, _ in arguments))
-        size = prod(len(terms.row) for terms, _, _ in arguments)
-        _checked(request, size)
+        if not self.computed.isdisjoint(primitive.arguments):
+            self._check_affordable(primitive, prod(len(terms.row) for terms, _, _ in arguments))
+        return Request(primitive, tuple(domain for _, domain, _ in arguments))
+
+    def _check_affordable(self, primitive: Primitive, size: int) -> None:
+        _check_size(primitive, size)
         if size * _SECONDS_A_TERM > self.clock.limit + 0.1:
             raise SearchError(
                 f"'{primitive.name}' makes {size:,} tests, too many to list within the time limit. "
                 f"Raise --time-limit, use fewer symbols, or --forbid {primitive.name}."
             )
-        return request
+
+    def _needed_calls(self, primitive: Primitive, table: Table, arguments: Sequence[Terms]) -> Array:
+        """Those that occur, and of the many that are 0 everywhere, all that could be the cheapest of their kind.
+
+        Such a call has the cheapest arguments of its kind, or is one step dearer than a call that occurs.
+        """
+        if prod(table.shape) <= _FEW_CALLS or INT in primitive.arguments:  # `centred` compares all the numbers.
+            _check_size(primitive, prod(table.shape))
+            return np.arange(prod(table.shape))
+        places = np.unravel_index(table.calls, table.shape)
+        calls, cheapest = [table.calls], []
+        for axis, terms in enumerate(arguments):
+            kinds, firsts = terms.kinds(self.watched, np.zeros_like(terms.row)), set[int]()
+            for order in {tuple(np.lexsort((costs, kinds))) for costs in terms.costs.T if costs.min() < NEVER}:
+                ranked = np.array(order)
+                firsts.update(ranked[np.diff(kinds[ranked], prepend=-1) != 0])
+                following = np.roll(ranked, -1)[np.argsort(ranked)]
+                calls.append(table.calls + (following[places[axis]] - places[axis]) * prod(table.shape[axis + 1 :]))
+            cheapest.append(np.array(sorted(firsts), np.intp))
+        self._check_affordable(primitive, prod(map(len, cheapest)))
+        return np.union1d(np.concatenate(calls), np.ravel_multi_index(np.ix_(*cheapest), table.shape))
 
     def _centred_calls(self, primitive: Primitive, level: int) -> Terms:
         calls = self._calls(primitive, level)
@@ -184,29 +238,35 @@ class Tabulation:
 
     def _calls(self, primitive: Primitive, level: int) -> Terms:
         arguments = self._arguments(primitive, level)
-        shape = tuple(len(terms.row) for terms, _, _ in arguments)
+        shape, table = tuple(len(terms.row) for terms, _, _ in arguments), None
+        if primitive.result != SCENE:
+            (table,) = self.meaning.tables([self._request(primitive, level)], self.clock)
+        is_direct = self.computed.isdisjoint(primitive.arguments)
+        if table and is_direct:
+            calls = self._needed_calls(primitive, table, [terms for terms, _, _ in arguments])
+        else:
+            calls = np.arange(prod(shape))
+        places = list(zip(arguments, np.unravel_index(calls, shape), strict=True))
         costs = self.costs(primitive.result, primitive.name)
-        for terms, _, _ in arguments:
+        for (terms, _, _), place in places:
             below = np.full_like(terms.costs, NEVER)
             below[:, :-1] = terms.costs[:, 1:]
-            costs = costs[..., None, :] + below
-        costs = np.minimum(costs.reshape(-1, self.grammar.depth), NEVER)
+            costs = costs + below.take(place, axis=0)
+        costs = np.minimum(costs, NEVER)
 
         def program(index: int) -> Program:
-            chosen = zip(arguments, np.unravel_index(index, shape), strict=True)
-            return Call(primitive.name, tuple(terms.program(int(i)) for (terms, _, _), i in chosen))
+            return Call(primitive.name, tuple(terms.program(int(place[index])) for (terms, _, _), place in places))
 
         def naming(name: str) -> Array:
-            named = np.array(name == primitive.name)
-            for terms, _, _ in arguments:
-                named = named[..., None] | terms.naming(name)
-            return named.ravel()
+            named = [terms.naming(name)[place] for (terms, _, _), place in places]
+            return np.asarray(np.any(named, axis=0) | (name == primitive.name))
 
-        if primitive.result == SCENE:
+        if table is None:
             return Terms(costs, np.arange(len(costs)), np.empty(0), program, naming)
-        (table,) = self.meaning.tables([self._request(primitive, level)], self.clock)
-        if self.computed.isdisjoint(primitive.arguments):
-            return Terms(costs, table.row_of.ravel(), self._stored(table.rows, primitive), program, naming)
+        if is_direct:
+            row = np.zeros(len(calls), np.intp)
+            row[np.searchsorted(calls, table.calls)] = np.arange(1, len(table.rows))
+            return Terms(costs, row, self._stored(table.rows, primitive), program, naming)
 
         step = max(1, _BLOCK // self.images)
         order = np.arange(len(costs)) if len(costs) <= step else np.argsort(costs.min(axis=1), kind="stable")
@@ -220,8 +280,7 @@ class Tabulation:
                 self._lacking = ONLY_THE_PROBABLE
                 break
             block = order[start : start + step]
-            chosen = zip(arguments, np.unravel_index(block, shape), strict=True)
-            results = table.apply([positions[i] for (_, _, positions), i in chosen])
+            results = table.apply([positions[place[block]] for (_, _, positions), place in places])
             row[block] = distinct(self._stored(results, primitive), seen)
         return Terms(costs, row, stacked(seen, primitive.result), program, naming)
 

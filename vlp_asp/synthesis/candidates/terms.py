@@ -59,18 +59,22 @@ class Terms:
             lambda name: self.naming(name)[chosen],
         )
 
+    def kinds(self, watched: Collection[str], groups: Array) -> Array:
+        """A number for each term, the same for those of one group that mention the same `watched` names."""
+        if EVERY_TERM in watched:
+            return np.arange(len(groups))
+        if not watched or not len(groups):
+            return groups
+        named = np.packbits([self.naming(name) for name in sorted(watched)], axis=0).T
+        return distinct(np.column_stack((groups[:, None].astype(np.int32).view(np.uint8), named)), {})
+
     def cheapest(self, watched: Collection[str] = ()) -> "Terms":
         """At each level, only the first of the cheapest terms with the same results. No optimum needs another.
 
         Terms that differ in which `watched` names they mention are kept apart, since constraints can notice that.
         """
         count, levels = self.costs.shape
-        kind = self.row
-        if EVERY_TERM in watched:
-            kind = np.arange(count)
-        elif watched and count:
-            named = np.packbits([self.naming(name) for name in sorted(watched)], axis=0).T
-            kind = distinct(np.column_stack((self.row[:, None].astype(np.int32).view(np.uint8), named)), {})
+        kind = self.kinds(watched, self.row)
         costs = np.full_like(self.costs, NEVER)
         for level in range(levels):
             usable = np.flatnonzero(self.costs[:, level] < NEVER)

@@ -39,9 +39,7 @@ def scene_facts(image: int, scene: Scene) -> Iterator[str]:
 
 def meaning_files(grammar: Grammar) -> dict[str, str]:
     """The encodings of the grammar's built-in primitives."""
-    needed = {"dsl.lp": True, "spatial.lp": grammar.has_formulas, "looks.lp": grammar.has_fitted}
-    needed["measures.lp"] = grammar.has_measures
-    return {name: encoding(name) for name in needed if needed[name]}
+    return {name: encoding(name) for name in grammar.encodings}
 
 
 def step_facts(constants: Iterable[Constant]) -> list[str]:

@@ -1,11 +1,11 @@
 """Tables of the primitives whose meaning is written in ASP, by grounding it on the scenes."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
 
-import clingo
 import numpy as np
 
-from vlp_asp.asp import grounded
+from vlp_asp.asp import shown_tuples
 from vlp_asp.errors import LanguageError, SearchError
 from vlp_asp.language.grammar import Grammar, asp_name
 from vlp_asp.language.program import BOOL, INT, LARGEST_INT, Constant
@@ -14,6 +14,7 @@ from vlp_asp.synthesis.meaning.facts import context_facts, meaning_files, scene_
 from vlp_asp.synthesis.meaning.projection import essentials
 from vlp_asp.synthesis.meaning.table import Array, Domain, Request, Table
 from vlp_asp.tasks.task import Example
+from vlp_asp.worker import with_users_asp
 
 BATCH = 100_000
 """About how many atoms are ground at a time. Memory does not grow with the number of images."""
@@ -59,7 +60,7 @@ def ground_tables(requests: Sequence[Request], grammar: Grammar, examples: Seque
         if request.primitive.kind == "asp" and request.primitive.result != BOOL:
             _check(request, examples, columns, calls * columns + images, results)
         table = Table.of(request, columns, calls, images, results)
-        tables.append(table._replace(rows=table.rows.take(column, axis=1)) if reads_image and column else table)
+        tables.append(replace(table, rows=table.rows.take(column, axis=1)) if reads_image and column else table)
     return tables
 
 
@@ -125,10 +126,10 @@ def _questions(requests: Sequence[Request], grammar: Grammar) -> Iterator[str]:
 
 
 def _cells(program: str, grammar: Grammar, first_image: int, width: int) -> Array:
-    control = grounded(program, grammar.name, "--models=2")
-    with control.solve(yield_=True) as models:
-        # One string for all the atoms is several times quicker than reading each through the bindings.
-        shown = [str(clingo.Tuple_(model.symbols(shown=True))) for model in models]
+    if grammar.asp or grammar.dsl:
+        shown = with_users_asp(", ".join(grammar.asp_files) or grammar.name, shown_tuples, program, grammar.name)
+    else:
+        shown = shown_tuples(program, grammar.name)
     if len(shown) != 1:
         raise LanguageError(f"{grammar.name}: its ASP must have exactly one answer set: no choices or constraints.")
     numbers = shown[0].translate(str.maketrans("(),", "   ")).strip()

@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from math import inf
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -50,17 +51,20 @@ class Meaning:
             self.examples = measured(self.examples, self.grammar, measures)
 
     def tables(self, requests: Sequence[Request], clock: Clock | None = None) -> list[Table]:
-        """Asking for many at once grounds the scenes once. The clock stops while plug-ins and the model work."""
+        """Asking for many at once grounds the scenes once.
+
+        The clock stops for functions of an image, which are perception. If another function outlasts it, that is a
+        `SlowPluginError`.
+        """
         new = [request for request in dict.fromkeys(requests) if request not in self.known]
         in_asp = [request for request in new if request.primitive.kind in ("builtin", "asp")]
         if in_asp:
             self.known.update(zip(in_asp, ground_tables(in_asp, self.grammar, self.examples), strict=True))
         for request in new:
             if request not in self.known:
-                with (clock or Clock(0)).paused():
-                    from vlp_asp.synthesis.meaning.plugins import plugin_table
+                from vlp_asp.synthesis.meaning.plugins import plugin_table
 
-                    self.known[request] = plugin_table(request, self.grammar, self.examples, self.ask)
+                self.known[request] = plugin_table(request, self.grammar, self.examples, self.ask, clock or Clock(inf))
         return [self.known[request] for request in requests]
 
     def evaluate(self, programs: Iterable[Program]) -> dict[Program, Array]:

@@ -10,15 +10,17 @@ from typing import Any
 import numpy as np
 
 from vlp_asp import cache
-from vlp_asp.errors import LanguageError
+from vlp_asp.errors import LanguageError, SlowPluginError
 from vlp_asp.language.grammar import Grammar, Primitive, filled
 from vlp_asp.language.program import BOOL, IMAGE, IMG, INT, LARGEST_INT, Call, Constant, Program
 from vlp_asp.language.python_file import describe_failure
 from vlp_asp.progress import track
 from vlp_asp.scenes import LIKELY, Scene, believed
+from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.facts import TRUE
 from vlp_asp.synthesis.meaning.table import Request, Table
 from vlp_asp.tasks.task import Example
+from vlp_asp.worker import collected
 
 Ask = Callable[[Sequence[Example], Sequence[str]], list[list[int]]]
 """For each image, the model's confidence that the answer to each question is yes."""
@@ -29,7 +31,9 @@ MOST_CALLS = {"python": 20_000, "ask": 1_000}
 Arguments = tuple[Program, ...]
 
 
-def plugin_table(request: Request, grammar: Grammar, examples: Sequence[Example], ask: Ask | None) -> Table:
+def plugin_table(
+    request: Request, grammar: Grammar, examples: Sequence[Example], ask: Ask | None, clock: Clock
+) -> Table:
     primitive = request.primitive
     if (size := prod(request.shape)) > MOST_CALLS[primitive.kind]:
         raise LanguageError(
@@ -39,16 +43,20 @@ def plugin_table(request: Request, grammar: Grammar, examples: Sequence[Example]
     calls = list(product(*request.domains))
     if primitive.kind == "ask":
         assert ask is not None
-        results = np.array(ask(examples, [_question(primitive, call) for call in calls])) >= LIKELY
+        with clock.paused():
+            results = np.array(ask(examples, [_question(primitive, call) for call in calls])) >= LIKELY
+    elif IMAGE in primitive.arguments:
+        function, store = _Function(primitive, grammar), cache.Cache()
+        with redirect_stdout(sys.stderr), clock.paused():
+            results = np.array([function.on_image(calls, e, store) for e in track(examples, primitive.name)])
     else:
-        function = _Function(primitive, grammar)
-        with redirect_stdout(sys.stderr):
-            if IMAGE in primitive.arguments:
-                store = cache.Cache()
-                results = np.array([function.on_image(calls, e, store) for e in track(examples, primitive.name)])
-            else:
-                seen = examples if primitive.reads_image else [None]
-                results = np.array([[function(call, example) for call in calls] for example in seen])
+        function, seen = _Function(primitive, grammar), examples if primitive.reads_image else [None]
+        try:
+            with redirect_stdout(sys.stderr):
+                values = collected((function(call, example) for example in seen for call in calls), clock.left)
+        except TimeoutError:
+            raise SlowPluginError(f"{primitive.place}: '{primitive.name}' takes too long for the time limit") from None
+        results = np.array(values).reshape(len(seen), len(calls))
     images, cells = np.nonzero(results)
     return Table.of(request, len(results), cells, images, results[images, cells])
 

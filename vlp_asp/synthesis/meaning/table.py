@@ -1,6 +1,8 @@
 """A primitive's results for all arguments, on all images."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,31 +27,37 @@ class Request(NamedTuple):
         return tuple(map(len, self.domains))
 
 
-class Table(NamedTuple):
-    """`rows[row_of[a, b], image]` is the result for the a-th and the b-th value of two arguments.
+@dataclass(frozen=True)
+class Table:
+    """The results of the `calls` that are not 0 everywhere. A call is a position in an array of this `shape`.
 
-    A result is 0 or 1, an Int, or the position of a member in its enumeration. `rows` has one column if the primitive
-    does not look at the image. Calls that are 0 everywhere share a row.
+    A result is 0 or 1, an Int, or the position of a member in its enumeration.
     """
 
-    row_of: Array
+    shape: tuple[int, ...]
+    calls: Array
     rows: Array
+    """One of zeros for all other calls, and then one for each. One column an image, or one if it looks at none."""
 
     @classmethod
     def of(cls, request: Request, columns: int, calls: Array, images: Array, results: Array) -> "Table":
-        """From the cells that are not 0. A call is given by its position in the flattened `row_of`."""
-        index = np.zeros(request.shape, np.int32)
-        index.flat[calls] = 1
-        seen = np.flatnonzero(index)
-        index.flat[seen] = np.arange(1, len(seen) + 1)
+        """From the cells that are not 0."""
+        seen, row = np.unique(calls, return_inverse=True)
         rows = np.zeros((len(seen) + 1, columns), np.uint8 if request.primitive.result == BOOL else np.int32)
-        rows[index.flat[calls], images] = results
-        return cls(index, rows)
+        rows[row + 1, images] = results
+        return cls(request.shape, seen, rows)
+
+    @cached_property
+    def row_of(self) -> Array:
+        """`rows[row_of[a, b]]` are the results for the a-th and the b-th value of two arguments."""
+        index = np.zeros(self.shape, np.int32)
+        index.flat[self.calls] = np.arange(1, len(self.calls) + 1)
+        return index
 
     def apply(self, arguments: Sequence[Array]) -> Array:
         """Results for arguments that vary by image. Each array holds positions in a domain, one column an image."""
         calls = arguments[0]
-        for size, argument in zip(self.row_of.shape[1:], arguments[1:], strict=True):
+        for size, argument in zip(self.shape[1:], arguments[1:], strict=True):
             calls = calls * size + argument
         if self.rows.shape[1] == 1:
             return np.asarray(self.rows[self.row_of.ravel(), 0].take(calls))

@@ -52,7 +52,7 @@ def joins(problem: Problem) -> list[Join]:
     for index, operator in enumerate(problem.operators):
         if operator.table.ndim == 2:
             found.append(Join(index, operator.table, swapped=False))
-            if operator.table[0, 1] != operator.table[1, 0]:
+            if not operator.is_commutative:
                 found.append(Join(index, operator.table.T, swapped=True))
     return found
 

@@ -9,9 +9,10 @@ from itertools import count
 
 import numpy as np
 
+from vlp_asp.errors import SlowAspError
 from vlp_asp.language.program import Program
 from vlp_asp.synthesis.asp.presolved import Limits
-from vlp_asp.synthesis.asp.restriction import NO_RULE, Implied, NoRuleError, SlowConstraintsError
+from vlp_asp.synthesis.asp.restriction import NO_RULE, Implied, NoRuleError
 from vlp_asp.synthesis.asp.solver import NOTHING, Effort, Outcome, ground_rules, outcomes
 from vlp_asp.synthesis.candidates.tabulate import MOST_CELLS, Operator
 from vlp_asp.synthesis.candidates.terms import SCALE, UNBOUNDED, Terms
@@ -88,7 +89,7 @@ class Search:
             tests = tests.select(np.argsort(tests.costs.min(axis=1), kind="stable")[:most])
         problem = Problem.of(tests, operators, labels, specification.stakes, specification.objective.error_unit)
         if restriction and implied:
-            problem = replace(problem, longest=implied.most_tests, ordered=restriction.reads_tree)
+            problem = replace(problem, longest=implied.most_tests, ordered=restriction.reads_order)
         else:  # constraints could demand a constant test
             problem = problem.without_constant_level()
         return cls(specification, problem, implied, clock, threads, has_all_tests)
@@ -142,7 +143,7 @@ class Search:
             return None
         try:
             penalty = restriction.penalty(rule, self.specification.prior.grammar, self.clock)
-        except SlowConstraintsError:
+        except SlowAspError:
             if self.records.best is None:
                 raise
             return None
