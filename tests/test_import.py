@@ -134,13 +134,14 @@ def test_more_shots_pool_a_concepts_problems_and_keep_the_queries():
     assert set(many[0] + many[1]).isdisjoint(many[2] + many[3])
 
 
-def test_the_boxes_of_open_images_are_rescaled():
+def test_the_boxes_of_open_images_are_rescaled_and_clamped():
     problem = hoi_problem("eat++pie", 0)
     for part, side in zip(problem[0], (16, 15), strict=False):
         part.update(im_path=f"./openimages/{side}.jpg", crop_bbox=[5, 0, 10, 10])
         picture(part["im_path"], size=(side, side))
     import_dataset("bongard-hoi", write("problems.json", [problem]), "out")
-    assert [row.get("crop") for row in rows("out/eat-pie.jsonl")[:2]] == [[8, 0, 16, 16], None]
+    whole, overflowing = load_task("out/eat-pie.jsonl").support[:2]
+    assert (whole.crop, whole.open().size, overflowing.open().size) == ((8, 0, 16, 16), (8, 16), (7, 15))
 
 
 def test_bongard_rwr_keeps_the_place_of_a_missing_image():

@@ -9,9 +9,12 @@ from pathlib import Path
 
 import pyarrow.parquet
 import pytest
+from PIL import Image
 
 from tests.annotated import coco, write
-from tests.written import draw, manifest
+from tests.perception.scripted import Server, says
+from tests.written import ROOT, draw, manifest
+from vlp_asp import check
 
 CLUSTER = """
 import ray, sys
@@ -80,6 +83,16 @@ def test_the_output_equals_the_local_one_after_a_worker_is_killed(address, cli):
     cli("predict", "run", parts, "--grammar", "mine.vlp", "--annotations", file, "--ray", address, "--output", "parts")
     answers = {row["image"]: row["prediction"] for row in pyarrow.parquet.read_table("parts").to_pylist()}
     assert answers == {"a.jpg[0,0,99,99]": True, "a.jpg[100,0,199,99]": False}
+
+
+def test_workers_get_the_key_that_is_set_where_predict_runs(address, cli, monkeypatch):
+    with Server() as server:
+        server.script = lambda _: says({"objects": ["star"], "properties": [], "actions": []})
+        check(ROOT / "examples/shapes", "(exists_object (get_objects IMG) star)", model=server.settings, out="run")
+        monkeypatch.setenv("VLP_ASP_API_KEY", "sk-late")  # after the cluster has started
+        Image.new("RGB", (64, 64)).save("new.png")
+        cli("predict", "run", "new.png", "--server", server.settings.server, "--ray", address, "--output", "out")
+    assert server.requests[-1]["key"] == "Bearer sk-late"
 
 
 def test_it_never_starts_a_cluster(cli):

@@ -23,4 +23,3 @@ def server():
 
     with Server() as server:
         yield server
-        server.shutdown()

@@ -58,7 +58,12 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.settings = PerceptionSettings(model="seer", server=f"http://127.0.0.1:{self.server_port}")
         self.received, self.requests = [], []  # all, and those that reached the script
+        self.script, self.gate = None, lambda request: None
         threading.Thread(target=self.serve_forever, args=[0.01]).start()
+
+    def __exit__(self, *_):
+        self.shutdown()
+        self.server_close()
 
     def perceiver(self, script, gate=lambda request: None, **settings):
         """The `gate` gets every request first, and may answer it or change it."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vlp_asp.errors import RunError, VlpError
-from vlp_asp.perception.settings import PerceptionSettings
+from vlp_asp.perception.settings import KEY_VARIABLE, PerceptionSettings
 from vlp_asp.rules.collection import collection
 from vlp_asp.rules.rule import Rule
 from vlp_asp.rules.rule_set import RuleSet, load_rule
@@ -24,6 +24,9 @@ if TYPE_CHECKING:
 IMAGES_A_TASK, SCENES_A_TASK = 32, 1000
 CPUS_AN_ACTOR = 0.5
 """What an actor reserves. With a whole core each, a small cluster would have none left to write the output."""
+
+SECRETS = (KEY_VARIABLE, "HF_TOKEN")
+"""Workers inherit no variables, so actors get these as arguments. Ray's dashboard would show them in a runtime_env."""
 
 
 def predict_on_ray(
@@ -68,9 +71,10 @@ def predict_on_ray(
         resources = ray.cluster_resources()
         actors = max(1, min(len(blocks), int(resources.get("GPU") or resources.get("CPU", 1))))
         named = Path(grammar).absolute() if grammar and Path(grammar).exists() else grammar
+        secrets = {name: os.environ[name] for name in SECRETS if name in os.environ}
         ray.data.from_arrow_refs(list(blocks)).map_batches(
             _Actor,
-            fn_constructor_args=(Path(run).absolute(), named, model),
+            fn_constructor_args=(Path(run).absolute(), named, model, secrets),
             batch_size=None,
             batch_format="pyarrow",
             compute=ray.data.ActorPoolStrategy(size=actors),
@@ -102,7 +106,10 @@ def _blocks(given: Iterator[Example]) -> Iterator["pyarrow.Table"]:
 class _Actor:
     """Holds one copy of the model."""
 
-    def __init__(self, run: Path, grammar: str | Path | None, model: PerceptionSettings | None) -> None:
+    def __init__(
+        self, run: Path, grammar: str | Path | None, model: PerceptionSettings | None, secrets: dict[str, str]
+    ) -> None:
+        os.environ.update(secrets)
         self.rule: Rule | RuleSet = load_rule(run, grammar=grammar, model=model)
 
     def __call__(self, block: "pyarrow.Table") -> "pyarrow.Table":

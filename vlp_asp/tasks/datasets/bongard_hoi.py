@@ -1,7 +1,6 @@
 """Bongard-HOI: many problems for each concept, whose images are parts of larger photos."""
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -47,8 +46,7 @@ def drafts(request: Request) -> Iterator[Draft]:
     root = image_root(request, files[0], _IMAGE_FOLDERS, names)
 
     def shots(parts: Sequence[_Part]) -> list[Shot]:
-        paths = [inside(root, part.im_path, request.source) for part in parts]
-        return [Shot(path, _crop(part, path)) for part, path in zip(parts, paths, strict=True)]
+        return [Shot(inside(root, part.im_path, request.source), _crop(part)) for part in parts]
 
     for rule, problems in sorted(by_rule.items()):
         drawn = request.ordered(problems, rule)
@@ -84,23 +82,12 @@ def _pooled(sides: Sequence[_Lists], shots: int) -> Iterator[tuple[list[_Part], 
         yield list(pool)[:shots], query
 
 
-def _crop(part: _Part, file: Path) -> Crop | None:
+def _crop(part: _Part) -> Crop | None:
+    """One that overflows its photo is cut off at the edge when the photo is read, as in the data set's loader."""
     if part.crop_bbox is None:
         return None
     rescaled = "openimages" in part.im_path
     try:
-        crop = read_crop([edge * _OPEN_IMAGES_SCALE if rescaled else edge for edge in part.crop_bbox])
+        return read_crop([edge * _OPEN_IMAGES_SCALE if rescaled else edge for edge in part.crop_bbox])
     except TaskError as error:
         raise TaskError(f"The crop_bbox of {part.im_path}: {error}") from None
-    return None if crop and rescaled and _overflows(crop, file) else crop
-
-
-def _overflows(crop: Crop, file: Path) -> bool:
-    """Then the factor is wrong for this photo, and the data set's loader takes all of it."""
-    from vlp_asp.tasks.images import load_image
-
-    try:
-        width, height = load_image(file).size
-    except TaskError:
-        return False
-    return crop[2] > width or crop[3] > height
