@@ -18,6 +18,7 @@ from vlp_asp.text import plural, printable
 @shared.as_json
 @option("--output", "--out", "-o", type=shared.PATH, metavar="FILE", help="Write .csv or .jsonl. Run again to resume.")
 @option("--link-into", type=shared.PATH, metavar="DIR", help="Sort the images into folders of links.")
+@option("--answers-only", is_flag=True, help="With --json or --output: skip the tests that cannot change an answer.")
 @option("--ray", metavar="ADDRESS", help="Run on this Ray cluster. --output is then a folder, for Parquet.")
 @option("--grammar", metavar="FILE", help="The grammar that has the rule's Python primitives.")
 @shared.annotations
@@ -28,6 +29,7 @@ def predict(
     as_json: bool,
     output: Path | None,
     link_into: Path | None,
+    answers_only: bool,
     ray: str | None,
     grammar: str | None,
     annotations: tuple[Path, ...],
@@ -46,8 +48,9 @@ def predict(
         _tell([f"Wrote {plural(written, 'row')} to {output}.", *tally.lines()])
         return
     rule = vlp_asp.load_rule(run, grammar=grammar, model=model)
+    every_test = (as_json or output is not None) and not answers_only
     rows = vlp_asp.predict_collection(
-        rule, inputs, output=output, link_into=link_into, annotations=annotations, tally=tally
+        rule, inputs, output=output, link_into=link_into, annotations=annotations, tally=tally, every_test=every_test
     )
     for row in rows:
         if as_json:

@@ -1,5 +1,6 @@
 """What a caller wants to know of images."""
 
+from enum import IntEnum
 from typing import NamedTuple
 
 from vlp_asp.scenes import Detail, Vocabulary
@@ -16,3 +17,11 @@ class Needs(NamedTuple):
     """The words and phrases with which the whole image is compared."""
     answers: tuple[str, ...] = ()
     """The phrases that are put to the model as questions."""
+
+
+class Pass(IntEnum):
+    """What a model does with an image, from the cheapest to the dearest."""
+
+    EMBEDDING = 1
+    FINDING = 2
+    ASKING = 3

@@ -15,7 +15,7 @@ from vlp_asp.perception.listing.strategy import Listing
 from vlp_asp.perception.looks import lexicon
 from vlp_asp.perception.looks.embedder import EMBEDDER, Embedder
 from vlp_asp.perception.models.cached import CachedModel
-from vlp_asp.perception.needs import Needs
+from vlp_asp.perception.needs import Needs, Pass
 from vlp_asp.perception.pictures import Picture, has_pixels, identify
 from vlp_asp.perception.probing.calibration import DETECTOR_OPINIONS, MEASURED, SECOND_OPINIONS, Calibrations
 from vlp_asp.perception.probing.discovery import Words
@@ -120,16 +120,14 @@ class Perceiver:
         """For each image, the confidence that the answer to each question is yes."""
         return self._survey(examples, [Probe("ask", question) for question in questions])
 
-    def cost(self, needs: Needs, asks: bool) -> str:
-        """Which models an image has to pass for these needs, as a sentence."""
-        passes = []
-        if needs.similarities:
-            passes.append("one pass of the embedding model, which is the quickest")
-        if self.has_boxes and any(needs.words):
-            passes.append("finding its objects")
-        if asks or needs.answers or needs.words.actions or (any(needs.words) and not self.has_boxes):
-            passes.append("a look by the vision-language model, which takes several times as long as an embedding")
-        return f"A new image costs {', and '.join(passes)}." if passes else "A new image needs no model."
+    def passes(self, needs: Needs, asks: bool) -> list[Pass]:
+        """Which models an image has to pass for these needs."""
+        needed = {
+            Pass.EMBEDDING: needs.similarities,
+            Pass.FINDING: self.has_boxes and any(needs.words),
+            Pass.ASKING: asks or needs.answers or needs.words.actions or (any(needs.words) and not self.has_boxes),
+        }
+        return [one for one in Pass if needed[one]]
 
     def record(self) -> dict[str, Any] | None:
         """JSON from which another perceiver sees new images in the same way. None if no model has had a part."""

@@ -25,11 +25,12 @@ def predict_collection(
     link_into: str | Path | None = None,
     annotations: AnnotationFiles = None,
     tally: Tally | None = None,
+    every_test: bool = True,
 ) -> Iterator[Prediction]:
     """Streams the new predictions. Each is in `output`, and has its link, by the time it is yielded.
 
     An image that `output` has as it is now is left out, so a run that was killed carries on where it stopped.
-    `tally` counts the answers, and the files that were skipped.
+    `tally` counts the answers, and the files that were skipped. For `every_test`, see `Rule.classify`.
     """
     tally = tally or Tally()
     tally.answers.update(dict.fromkeys(rule.folders, 0))
@@ -48,7 +49,7 @@ def predict_collection(
 
             file = stack.enter_context(PredictionFile(Path(output), rule, bool(annotations), tally))
             examples = file.missing(examples, note)
-        answers: Iterable[Prediction] = rule.classify(examples)
+        answers: Iterable[Prediction] = rule.classify(examples, every_test=every_test)
         # Rows on the terminal are their own progress.
         if sys.stderr.isatty() and (file or not sys.stdout.isatty()):
             total = sum(1 for _ in _examples(inputs, Tally(), links)) - (file.rows if file else 0)

@@ -1,30 +1,35 @@
 """A rule, with all that applying it takes."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
 
-from vlp_asp.errors import TaskError
 from vlp_asp.language.chain import grammar_chain, parse_in_first
 from vlp_asp.language.english import english
 from vlp_asp.language.grammar import Grammar, vocabulary_of
 from vlp_asp.language.grammar_file import Functions, load_grammar
 from vlp_asp.language.program import Program, mentions
+from vlp_asp.perception.needs import Pass
 from vlp_asp.perception.perceiver import Perceiver
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.rules.needs import needs_of
 from vlp_asp.rules.prediction import Prediction, predictions
 from vlp_asp.rules.rule_file import StoredRule, named_grammar, read_rule, rule_text, write_rule
+from vlp_asp.rules.shortcuts import shortcuts
+from vlp_asp.rules.streaming import classified, readable
 from vlp_asp.scenes import Vocabulary
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.meaning.measuring import found
-from vlp_asp.tasks.inputs import Inputs, Picture, example_of, examples_of, in_chunks
+from vlp_asp.tasks.inputs import Inputs, Picture, example_of
 from vlp_asp.tasks.task import Example
 
-IMAGES_AT_A_TIME = 8
-SCENES_AT_A_TIME = 250
+_PASSES = {
+    Pass.EMBEDDING: "one pass of the embedding model, which is the quickest",
+    Pass.FINDING: "finding its objects",
+    Pass.ASKING: "a look by the vision-language model, which takes several times as long as an embedding",
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,10 +100,12 @@ class Rule:
     @property
     def cost(self) -> str:
         """What applying it to a new image takes, as a sentence."""
-        asks = any(
-            self.grammar.primitives[name].kind == "ask" for name in mentions(self.term) & {*self.grammar.primitives}
-        )
-        return self.perceiver.cost(needs_of(self.term, self.grammar), asks)
+        passes = ", and ".join(_PASSES[one] for one in self._passes(self.term))
+        return f"A new image costs {passes}." if passes else "A new image needs no model."
+
+    @property
+    def is_quick(self) -> bool:
+        return self._price(self.term) <= Pass.EMBEDDING
 
     @cached_property
     def identity(self) -> str:
@@ -121,16 +128,19 @@ class Rule:
 
     def predict(self, inputs: Inputs) -> list[bool]:
         """The answer for each image. An unreadable one raises `TaskError`."""
-        return [bool(readable(prediction).prediction) for prediction in self.classify(inputs)]
+        return [bool(readable(prediction).prediction) for prediction in self.classify(inputs, every_test=False)]
 
     def explain(self, image: Picture) -> Prediction:
         """The answer for one image, with each test's value and the facts behind them."""
         (prediction,) = self.classify([example_of(image, "image")])
         return readable(prediction)
 
-    def classify(self, inputs: Inputs) -> Iterator[Prediction]:
-        """Streams the answers in order, in bounded memory. An unreadable image gets a prediction with an `error`."""
-        return classified(self.apply, inputs)
+    def classify(self, inputs: Inputs, *, every_test: bool = True) -> Iterator[Prediction]:
+        """Streams the answers in order, in bounded memory. An unreadable image gets a prediction with an `error`.
+
+        Without `every_test`, an image that the cheap tests decide gets no others. Its confidence rests on those alone.
+        """
+        return classified(self.apply if every_test else self._decide, inputs, self.is_quick)
 
     def apply(self, examples: Sequence[Example]) -> list[Prediction]:
         """The model is asked only for the facts that the rule reads."""
@@ -138,26 +148,19 @@ class Rule:
         seen = self.perceiver.describe(examples, self.vocabulary, needs_of(self.term, self.grammar))
         return predictions(self.term, Meaning(self.grammar, seen, self.perceiver.ask))
 
+    def _decide(self, examples: Sequence[Example]) -> list[Prediction]:
+        decided: dict[int, Prediction] = {}
+        for part, answer in shortcuts(self.term, self.grammar, self._price):
+            undecided = [at for at, example in enumerate(examples) if at not in decided and not example.scene]
+            given = replace(self, term=part).apply([examples[at] for at in undecided])
+            decided |= {at: one for at, one in zip(undecided, given, strict=True) if one.prediction == answer}
+        others = iter(self.apply([example for at, example in enumerate(examples) if at not in decided]))
+        return [decided.get(at) or next(others) for at in range(len(examples))]
 
-Apply = Callable[[Sequence[Example]], list[Prediction]]
+    def _passes(self, program: Program) -> list[Pass]:
+        primitives = self.grammar.primitives
+        asks = any(primitives[name].kind == "ask" for name in mentions(program) & primitives.keys())
+        return self.perceiver.passes(needs_of(program, self.grammar), asks)
 
-
-def classified(apply: Apply, inputs: Inputs) -> Iterator[Prediction]:
-    for chunk in in_chunks(examples_of(inputs), IMAGES_AT_A_TIME, SCENES_AT_A_TIME):
-        yield from _tolerantly(apply, chunk)
-
-
-def readable(prediction: Prediction) -> Prediction:
-    if prediction.error:
-        raise TaskError(prediction.error)
-    return prediction
-
-
-def _tolerantly(apply: Apply, examples: Sequence[Example]) -> list[Prediction]:
-    try:
-        return apply(examples)
-    except TaskError as error:
-        if len(examples) == 1:
-            return [Prediction(examples[0], None, {}, None, str(error))]
-        half = len(examples) // 2
-        return _tolerantly(apply, examples[:half]) + _tolerantly(apply, examples[half:])
+    def _price(self, program: Program) -> int:
+        return max(self._passes(program), default=0)

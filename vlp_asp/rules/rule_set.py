@@ -9,7 +9,7 @@ from vlp_asp.language.grammar_file import Functions
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.rules.prediction import Prediction
 from vlp_asp.rules.result import Confusion, Result
-from vlp_asp.rules.rule import Rule, classified, readable
+from vlp_asp.rules.rule import Rule
 from vlp_asp.rules.rule_file import (
     FORMAT_VERSION,
     RULE_FILE,
@@ -21,6 +21,7 @@ from vlp_asp.rules.rule_file import (
     shaped,
     write_rule,
 )
+from vlp_asp.rules.streaming import classified, readable
 from vlp_asp.tasks.inputs import Inputs
 from vlp_asp.tasks.task import Example
 from vlp_asp.text import printable
@@ -64,8 +65,9 @@ class RuleSet:
     def predict(self, inputs: Inputs) -> list[str]:
         return [str(readable(prediction).prediction) for prediction in self.classify(inputs)]
 
-    def classify(self, inputs: Inputs) -> Iterator[Prediction]:
-        return classified(self.apply, inputs)
+    def classify(self, inputs: Inputs, *, every_test: bool = True) -> Iterator[Prediction]:
+        """Every test is asked in any case, since the class depends on how surely each rule holds."""
+        return classified(self.apply, inputs, all(rule.is_quick for rule in self.rules.values()))
 
     def apply(self, examples: Sequence[Example]) -> list[Prediction]:
         return [self.decide(answers) for answers in zip(*(r.apply(examples) for r in self.rules.values()), strict=True)]
