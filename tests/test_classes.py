@@ -33,6 +33,30 @@ def test_two_classes():
     assert search.best_params_ == {"grammar": "cocologic"}
 
 
+def test_its_parameters_are_the_options_of_solve():
+    assert RuleClassifier(fast=True).get_params().items() >= {"fast": True, "time_limit": 10, "primitives": ()}.items()
+    assert repr(RuleClassifier().set_params(miss_cost=2)) == "RuleClassifier(miss_cost=2)"
+    with pytest.raises(TypeError, match=r"no parameter 'gramar'\. Did you mean 'grammar'"):
+        RuleClassifier(gramar="spatial")
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+@pytest.mark.parametrize(("weights", "answer"), [((9, 1), 1), ((0.1, 9), 0), ((1e-9, 0), 1), ((0, 1), 0)])
+def test_the_heavier_of_two_conflicting_samples_wins(weights, answer, classes):
+    rows = [{"objects": [[word]]} for word in ("cat", "cat", "dog", "bird", "fish")][: 2 + classes]
+    fitted = RuleClassifier().fit(rows, [1, 0, 1, 0, 2][: len(rows)], sample_weight=[*weights, 1, 1, 1][: len(rows)])
+    assert fitted.predict(rows[:1]).tolist() == [answer]
+    chances = fitted.predict_proba(rows)
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert (chances.argmax(axis=1) == fitted.predict(rows)).all()
+
+
+@pytest.mark.parametrize("weights", [[1], [1, -1], [1, np.nan], [0, 1]])
+def test_bad_weights(weights):
+    with pytest.raises(ValueError, match="weight"):
+        RuleClassifier().fit([{"objects": [["cat"]]}, {"objects": []}], [1, 0], sample_weight=weights)
+
+
 def test_three_classes():
     rows = draw(cake_no_dog, 60)
     labels = np.array([0 if "cat" in names(row) else 1 if "dog" in names(row) else 2 for row in rows])

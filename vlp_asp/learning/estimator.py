@@ -1,17 +1,15 @@
 """A scikit-learn classifier."""
 
-from collections.abc import Sequence
-from pathlib import Path
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from vlp_asp.errors import VlpError
-from vlp_asp.language.prior import Weighting
+from vlp_asp.errors import VlpError, suggestion
 from vlp_asp.learning.classes import solve_classes
+from vlp_asp.learning.options import Options, declared, with_options
 from vlp_asp.learning.solving import solve
-from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.tasks.inputs import example_of, make_task
 from vlp_asp.tasks.task import Example
 
@@ -22,6 +20,8 @@ try:
 except ImportError as error:
     raise VlpError("RuleClassifier needs scikit-learn: pip install scikit-learn") from error
 
+_OF_THE_OUTPUT = ("out", "command", "top", "analyse")
+
 
 class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Samples are paths, PIL images, arrays or written scenes. The parameters are those of `solve`.
@@ -29,36 +29,25 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     With two classes, `rule_` is a `Rule` for `classes_[1]`. With more, it is a `RuleSet` with one rule a class.
     """
 
-    def __init__(
-        self,
-        *,
-        grammar: str | Path = "default",
-        model: str | PerceptionSettings | None = None,
-        symbols: Sequence[str] = (),
-        prior: Weighting = "occurrence",
-        forbid: Sequence[str] = (),
-        require: Sequence[str] = (),
-        constraints: str | Path | None = None,
-        objective: str = "auto",
-        price: float | None = None,
-        miss_cost: float = 1.0,
-        time_limit: float = 10.0,
-        threads: int = 1,
-    ) -> None:
-        self.grammar, self.model, self.symbols, self.prior = grammar, model, symbols, prior
-        self.forbid, self.require, self.constraints = forbid, require, constraints
-        self.objective, self.price, self.miss_cost = objective, price, miss_cost
-        self.time_limit, self.threads = time_limit, threads
+    @with_options(Options, without=_OF_THE_OUTPUT)
+    def __init__(self, **keywords: Any) -> None:
+        names = [name for name in declared(Options) if name not in _OF_THE_OUTPUT]
+        if unknown := sorted(keywords.keys() - names):
+            raise TypeError(f"RuleClassifier has no parameter '{unknown[0]}'.{suggestion(unknown[0], names)}")
+        for name in names:
+            setattr(self, name, keywords.get(name, getattr(Options, name)))
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """A sample counts by its weight within its class, and not at all at 0. `miss_cost` weighs the classes."""
         y = column_or_1d(y, warn=True)
         check_classification_targets(y)
         check_consistent_length(X, y)
-        classes, index = np.unique(y, return_inverse=True)
+        weights = _weights(sample_weight, len(y))
+        classes = np.unique(y[weights > 0])
         if len(classes) < 2:
-            raise ValueError("A rule needs at least two classes, and y has one class.")
-        examples = _examples(X)
-        groups = [[examples[i] for i in np.flatnonzero(index == number)] for number in range(len(classes))]
+            raise ValueError("A rule needs at least two classes, and y has one class whose samples have any weight.")
+        examples = [replace(one, weight=weight) for one, weight in zip(_examples(X), weights.tolist(), strict=True)]
+        groups = [[examples[at] for at in np.flatnonzero((y == name) & (weights > 0))] for name in classes]
         choices = self.get_params(deep=False) | {"analyse": False}
         self.rule_: Any
         if len(classes) == 2:
@@ -88,6 +77,13 @@ class RuleClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.two_d_array, tags.input_tags.string, tags.input_tags.dict = False, True, True
         return tags
+
+
+def _weights(sample_weight: Any, count: int) -> NDArray[np.float64]:
+    weights = np.ones(count) if sample_weight is None else np.asarray(sample_weight, float)
+    if weights.shape != (count,) or not np.isfinite(weights).all() or (weights < 0).any():
+        raise ValueError(f"sample_weight must have a finite number of 0 or more for each of the {count} samples.")
+    return weights
 
 
 def _examples(samples: Any) -> list[Example]:

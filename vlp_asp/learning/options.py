@@ -117,15 +117,15 @@ def check_names(given: Sequence[str], options: type[CheckOptions]) -> None:
             raise VlpError(f"Unknown option '{name}'.{suggestion(name, known)}")
 
 
-def with_options(options: type[CheckOptions]) -> Callable[[Function], Function]:
+def with_options(options: type[CheckOptions], without: Sequence[str] = ()) -> Callable[[Function], Function]:
     """Spells out a function's `**keywords` as the fields of `options`, for `help` and for editors."""
 
     def decorate(function: Function) -> Function:
         signature = inspect.signature(function)
         *positional, _ = signature.parameters.values()
-        keywords = inspect.signature(options).parameters.values()
+        keywords = [one for one in inspect.signature(options).parameters.values() if one.name not in without]
         vars(function)["__signature__"] = signature.replace(parameters=[*positional, *keywords])
-        lines = (f"{name}: {about.help}" for name, about in declared(options).items())
+        lines = (f"{name}: {about.help}" for name, about in declared(options).items() if name not in without)
         function.__doc__ = "\n".join((inspect.cleandoc(function.__doc__ or ""), "", *lines))
         return function
 
