@@ -66,7 +66,7 @@ def test_a_rule_is_learnt_proven_and_applied_without_naming_the_grammar(cli):
 
     solution = solve(make_task(some([3, 4, 5], 6), some([0], 6)), grammar="figures", out="run", time_limit=100)
     assert (solution.errors, solution.optimal, solution.to_json()["usage"]) == (0, True, None)
-    assert plain_clingo("run")[0] == [0, pytest.approx(-1000 * solution.log_prob, abs=10)]
+    assert plain_clingo("run")[0] == [pytest.approx(-1000 * solution.log_prob, abs=10)]
     assert Rule.load("run").predict(some([3, 4, 5], 3) + some([0], 3)) == [True] * 3 + [False] * 3
     some([4], 1)[0].save("new.png")
     assert cli("predict", "run", "new.png", "--json").json[0]["prediction"] is True

@@ -61,7 +61,7 @@ def test_grammar_files(text):
 def test_constraint_files(text):
     Path("c.lp").write_bytes(text.encode())
     with suppress(VlpError):
-        assert all(len(pair) == 2 for pair in read_constraints(Path("c.lp")).kinds)
+        assert all(len(pair) == 2 for pair in read_constraints(Path("c.lp"), load_grammar("default")).kinds)
 
 
 @settings(max_examples=400)

@@ -52,7 +52,8 @@ def solved_everywhere(task, **options):
     solution = solve(task, out="run", analyse=False, time_limit=100, **options)
     assert (solution.errors, solution.optimal) == (0, True)
     costs = plain_clingo("run")[0]
-    assert costs == plain_clingo("run", presolve=False)[0] == [0, pytest.approx(-1000 * solution.log_prob, abs=10)]
+    assert costs == plain_clingo("run", presolve=False)[0]
+    assert sum(costs) == pytest.approx(-1000 * solution.log_prob, abs=10)
     assert check(task, solution.program, **options).log_prob == pytest.approx(solution.log_prob)
     assert Rule.load("run", **options).predict(solution.task.support) == solution.task.labels
     return solution
@@ -103,8 +104,8 @@ def test_a_missing_value_is_neither_more_nor_less(missing):
     assert not check(task, "(more_than (m0 IMG) 5)", primitives=functions).support_predictions[-1].prediction
 
 
-def best_by_brute_force(values, labels):
-    """Fewest errors, and then the highest probability, over all the rules of `operators` at depth 4."""
+def best_by_brute_force(values, labels, price):
+    """The least sum of the errors' price and the cost, over all the rules of `operators` at depth 4."""
     tests = []
     for own in values:
         edges = sorted({value for value in own if value is not None})
@@ -120,12 +121,13 @@ def best_by_brute_force(values, labels):
     rules += [(~answers, root + below + log_prob) for answers, log_prob in tests]
     for (one, first), (other, second) in product(tests, repeat=2):
         rules += [(answers, root + 2 * below + first + second) for answers in (one & other, one | other)]
-    return min((int((answers != labels).sum()), -log_prob) for answers, log_prob in rules)
+    return min(price * (answers != labels).sum() - log_prob for answers, log_prob in rules)
 
 
 @settings(max_examples=20)
-@given(st.integers(0, 10**6), st.booleans())
-def test_brute_force_agrees(seed, narrowed):
+@given(st.integers(0, 10**6), st.booleans(), st.sampled_from([("accuracy", 1000), ("auto", 7)]))
+def test_brute_force_agrees(seed, narrowed, objective_and_price):
+    objective, price = objective_and_price
     chance = random.Random(seed)
     values = [[chance.choice([None, *range(12)]) if gaps else chance.random() for _ in range(10)] for gaps in (0, 0, 1)]
     labels = np.array(
@@ -135,9 +137,12 @@ def test_brute_force_agrees(seed, narrowed):
     task, functions = numbered(values, labels)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(measures, "_FEW", 0 if narrowed else 200)
-        solution = solve(task, grammar=grammar('include "operators"\ndepth 4'), primitives=functions, analyse=False)
+        solution = solve(
+            task, grammar='include "operators"\ndepth 4', primitives=functions, objective=objective, analyse=False
+        )
     assert solution.optimal
-    assert (solution.errors, -solution.log_prob) == pytest.approx(best_by_brute_force(values, labels), abs=0.005)
+    best = best_by_brute_force(values, labels, price)
+    assert price * solution.errors - solution.log_prob == pytest.approx(best, abs=0.005)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -160,7 +165,14 @@ def test_three_thresholds_among_twenty_measures_are_recovered_and_proven():
     assert (solution.errors, solution.optimal) == (0, True)
     found = {test.split()[1]: float(test.split()[-1][:-1]) for test in solution.rule.tests}
     assert found == pytest.approx({"(m3": 0.3, "(m8": 0.4, "(m15": 0.6}, abs=0.01)
-    assert plain_clingo("run")[0] == [0, pytest.approx(-1000 * solution.log_prob, abs=10)]
+    assert plain_clingo("run")[0] == [pytest.approx(-1000 * solution.log_prob, abs=10)]
+
+
+def test_a_wrong_label_gets_no_interval_of_its_own():
+    labels = [value > 20 and value != 30 for value in range(40)]
+    task, functions = numbered([range(40)], labels)
+    solution = solve(task, primitives=functions, analyse=False)
+    assert (solution.program, solution.errors) == ("(more_than (m0 IMG) 20.5)", 1)
 
 
 def cups(*widths):
@@ -230,12 +242,52 @@ def test_functions_are_typed_by_their_annotations():
     assert "count : Scene -> Count_kind -> Float" in json.loads(solution.rule.to_json_text())["grammar"]["declarations"]
 
 
+@pytest.mark.parametrize("kind", [int, np.int64, np.float32, int | None])
+def test_any_number_is_a_measure(kind):
+    task, (measure,) = numbered([[1000, 2000, 4000, 5000]], [True, True, False, False])
+    measure.__annotations__["return"] = kind
+    assert solve(task, primitives=[measure], analyse=False).program == "(less_than (m0 IMG) 3000)"
+
+
+def test_a_rule_of_ones_own(cli):
+    program, file = "(more_than (sharpness IMG) 0.1)", QUALITY / "quality.vlp"
+    rule = Rule.parse(program, grammar=file)
+    answer = rule.explain(image := QUALITY / "positive/1.jpg")
+    assert (repr(rule), answer.prediction) == (f"Rule('{program}')", True)
+    cli("check", QUALITY, program, "--grammar", file, "--out", "run")
+    line = cli("predict", "run", image, "--grammar", file).stdout
+    assert f"the sharpness: {answer.values['the sharpness']:.6g}" in line
+    assert Rule.parse("(exists_object (get_objects IMG) dog)").predict({"objects": [["dog"]]}) == [True]
+    (note,) = check(QUALITY, "(more_than (sharpness IMG) 99)", grammar=file).notes
+    assert "a threshold lies outside the values" in note
+
+
+def test_a_rule_refuses_other_code_than_it_was_learnt_with(cli):
+    Path("light.py").write_text("BAND = 0")
+    code = "import light\ndef level(image): return image.getpixel((0, 0))[light.BAND]"
+    file = grammar("level : Image -> Float", code)
+    Image.new("RGB", (1, 1), "red").save("red.png")
+    task = make_task("red.png", [Image.new("RGB", (1, 1), "blue")])
+    assert solve(task, grammar=file, out="run", analyse=False).program.startswith("(more_than")
+    Path("light.py").write_text("BAND = 2")
+    refusal = cli("predict", "run", "red.png", "--grammar", file, code=2).stderr
+    assert "the code of 'level' is not what the rule was learnt with" in refusal
+    assert solve(task, grammar=file, analyse=False).program.startswith("(less_than")
+
+
 def test_a_plain_function_is_asked_again_since_its_variables_may_change():
     values = [1, 2, 8, 9]
     task, functions = numbered([values], [True, True, False, False])
     assert "less_than" in solve(task, primitives=functions).program
     values.reverse()
     assert "more_than" in solve(task, primitives=functions).program
+
+    def is_high(image: Image.Image) -> bool:
+        return functions[0](image) > 5
+
+    assert solve(task, primitives=[is_high]).program == "(is_high IMG)"
+    values.reverse()
+    assert solve(task, primitives=[is_high]).program == "(not (is_high IMG))"
 
 
 @pytest.mark.parametrize(

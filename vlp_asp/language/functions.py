@@ -6,7 +6,10 @@ import types
 import typing
 from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
+from numbers import Integral, Real
 from typing import Any, Literal
+
+import numpy as np
 
 from vlp_asp.errors import LanguageError
 from vlp_asp.language.program import BOOL, FLOAT, IMAGE, INT, SCENE, THING, THINGS, quote
@@ -41,8 +44,8 @@ def name_of(function: object) -> str:
     return name
 
 
-def declarations(functions: Sequence[Function]) -> Iterator[str]:
-    """Lines of a grammar file."""
+def declarations(functions: Sequence[Function], compares_ints: bool) -> Iterator[str]:
+    """Lines of a grammar file. A whole number is a measure too, unless the grammar `compares_ints` itself."""
     names = list(map(name_of, functions))
     for function, name in zip(functions, names, strict=True):
         if names.count(name) > 1:
@@ -65,6 +68,8 @@ def declarations(functions: Sequence[Function]) -> Iterator[str]:
             else:
                 what, choices = ("result", _RESULTS) if part == "return" else (f"argument '{part}'", _ARGUMENTS)
                 raise LanguageError(f"primitives: the {what} of '{name}' needs one of these annotations: {choices}.")
+        if signature[-1] == INT and (not compares_ints or {THING, THINGS}.intersection(signature)):
+            signature[-1] = FLOAT
         yield f"{name} : {' -> '.join(signature)}"
 
 
@@ -73,10 +78,17 @@ def _type_of(hint: Any) -> str | None:
 
     inner = [part for part in typing.get_args(hint) if part not in (type(None), ...)]
     if typing.get_origin(hint) in (typing.Union, types.UnionType):
-        return FLOAT if set(inner) <= {float, int} else None
+        return FLOAT if set(map(_type_of, inner)) <= {FLOAT, INT} else None
     if len(inner) == 1:
         return {THING: THINGS, SCENE: SCENE}.get(_type_of(Scene if inner[0] is Row else inner[0]) or "")
-    known = {bool: BOOL, int: INT, float: FLOAT, Image: IMAGE, Thing: THING, Scene: SCENE}
-    if hint is list:
-        return SCENE
+    known = {
+        bool: BOOL,
+        np.bool_: BOOL,
+        Integral: INT,
+        Real: FLOAT,
+        Image: IMAGE,
+        Thing: THING,
+        Scene: SCENE,
+        list: SCENE,
+    }
     return next((type_ for class_, type_ in known.items() if isinstance(hint, type) and issubclass(hint, class_)), None)

@@ -131,7 +131,8 @@ class _Reader:
 
         self.python_files += map(as_file, functions)
         own = {name.removesuffix("?") for name, declared in self.declared.items() if not declared.built_in}
-        lines = list(declarations([function for function in functions if name_of(function) not in own]))
+        compares_ints = any(INT in one.primitive.arguments for one in self.declared.values())
+        lines = list(declarations([function for function in functions if name_of(function) not in own], compares_ints))
         self.read(Source(FUNCTIONS, "\n".join((*lines, ""))))
         primitives = [declared.primitive for declared in self.declared.values()]
         if any(SCENE in one.arguments for one in primitives) and all(one.result != SCENE for one in primitives):

@@ -11,7 +11,8 @@ from vlp_asp.errors import suggestion
 from vlp_asp.language.chain import grammar_chain, parse_in_first
 from vlp_asp.language.grammar import Grammar, vocabulary_of
 from vlp_asp.language.grammar_file import load_grammar
-from vlp_asp.language.program import Program, depth
+from vlp_asp.language.measures import Comparison
+from vlp_asp.language.program import Call, Program, depth, parts
 from vlp_asp.learning.duplicates import find_duplicates
 from vlp_asp.learning.flags import flags_of
 from vlp_asp.learning.options import CheckOptions, Options, with_options
@@ -77,6 +78,8 @@ def _unseen(spoken: Vocabulary, known: Vocabulary) -> Iterator[str]:
 def _why(term: Program, grammar: Grammar) -> str:
     if depth(term) > grammar.depth:
         return f"its depth is {depth(term)}, and the limit is {grammar.depth}"
+    if any(isinstance(part, Call) and Comparison.of(part) for part in parts(term)):
+        return "a threshold lies outside the values of the support images, or it uses what this task lacks"
     if grammar.has_formulas:
         return "it uses what this task lacks, or passes the grammar's steps or limits"
     return "it uses what this task lacks"

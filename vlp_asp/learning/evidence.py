@@ -9,7 +9,7 @@ from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.looks import phrases_read
 from vlp_asp.language.prior import Prior
-from vlp_asp.language.program import Call
+from vlp_asp.language.program import FLOAT, Call
 from vlp_asp.learning.fitted_tests import Offer
 from vlp_asp.learning.options import Options
 from vlp_asp.learning.steering import Steering
@@ -111,16 +111,22 @@ class Evidence:
         )
 
     @property
+    def _can_fit_noise(self) -> bool:
+        """Uncertain facts have the model's mistakes, and enough looks or thresholds can fit any labels."""
+        has_thresholds = any(primitive.result == FLOAT for primitive in self.grammar.primitives.values())
+        return self.is_uncertain or bool(self.offers) or has_thresholds
+
+    @property
     def objective(self) -> Objective:
-        """An exact fit to uncertain facts explains the model's mistakes, so there an error only has a price."""
+        """Where an exact fit may only explain noise, an error has a price."""
         options, name = self.options, self.options.objective
         if name == "auto":
-            name = "mdl" if options.price or self.is_uncertain or self.offers else "accuracy"
+            name = "mdl" if options.price or self._can_fit_noise else "accuracy"
         return Objective(name, options.price or self._price(), options.miss_cost)
 
     def _price(self) -> float:
         """Some formula nearly always explains a few errors away, so these cost less among doubtful objects."""
-        if not self.is_uncertain and not self.offers:
+        if not self._can_fit_noise:
             return PRICE
         if not self.grammar.has_formulas:
             return UNCERTAIN_PRICE

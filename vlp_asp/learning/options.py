@@ -84,7 +84,7 @@ class Options(CheckOptions):
     time_limit: float = option(10.0, "For all the searches for one rule.", SEARCH, "SECONDS", (0.001, 1e7))
     objective: Literal["auto", "accuracy", "mdl"] = option(
         "auto",
-        "accuracy: fewest errors, then most probable. mdl: one sum of both. auto: mdl if facts are uncertain.",
+        "accuracy: fewest errors, then most probable. mdl: one sum of both. auto: mdl unless facts are exact.",
         SEARCH,
         choices=("auto", "accuracy", "mdl"),
     )

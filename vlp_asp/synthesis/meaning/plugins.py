@@ -86,7 +86,7 @@ class _Function:
         ]
         known = store.get(keys)
         new = {key: self(call, example, image) for key, call in zip(keys, calls, strict=True) if key not in known}
-        if new:
+        if new and primitive.is_cached:
             store.put(new)
         known |= new
         return [known[key] for key in keys]
