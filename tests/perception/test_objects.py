@@ -3,7 +3,6 @@
 import json
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -37,7 +36,7 @@ def drawing(*things, label=True):
 
 
 def rows(perceiver, example, words):
-    return believed(perceiver.describe([example], words, Needs(words, perceiver.supplies))[0].objects)
+    return believed(perceiver.describe([example], words, Needs(words, frozenset()))[0].scene.objects)
 
 
 def said(perceiver, example, words):
@@ -46,7 +45,7 @@ def said(perceiver, example, words):
 
 def test_drawn_shapes_are_certain_and_a_kind_outside_the_vocabulary_is_still_a_row():
     perceiver = Perceiver(BOXES)
-    words = perceiver.discover([drawing(("circle", "red")), drawing(("star", "blue"), label=False)], COUNTS)
+    words = perceiver.discover([drawing(("circle", "red")), drawing(("star", "blue"), label=False)], COUNTS).kept
     assert words == Vocabulary(("circle", "star"), ("blue", "red"))
     seen = rows(perceiver, drawing(("circle", "blue"), ("triangle", "green")), words)
     assert [(*row, row.confidences) for row in seen] == [("circle", "blue", ()), (UNNAMED, "green", ())]
@@ -57,25 +56,23 @@ def test_a_square_on_its_corner_is_a_diamond_unless_squares_are_turned_every_way
     perceiver, corner = Perceiver(BOXES), ("square", "red", np.pi / 4)
     for others, names in [((0, 0), ["diamond red", "square red"]), ((0.3, 0.5), ["square red"] * 2)]:
         example = drawing(corner, *(("square", "red", turn) for turn in others))
-        assert said(perceiver, example, perceiver.discover([example], COUNTS))[:2] == names
+        assert said(perceiver, example, perceiver.discover([example], COUNTS).kept)[:2] == names
 
 
 def test_the_record_restores_boxes_and_one_without_them_stays_as_it_was():
     perceiver, example = Perceiver(BOXES), drawing(("star", "red"))
-    words, record = perceiver.discover([example], COUNTS), json.loads(json.dumps(perceiver.record()))
+    words, record = perceiver.discover([example], COUNTS).kept, json.loads(json.dumps(perceiver.record()))
     restored = Perceiver(PerceptionSettings(), record)
-    assert restored.supplies == {"counts", "properties", "boxes"}
+    assert restored.has_boxes
     assert rows(restored, example, words) == rows(perceiver, example, words) != []
-    plain = Perceiver(replace(BOXES, boxes=False)).record()
-    assert plain.keys() == record.keys() - {"boxes"}
-    assert "boxes" not in Perceiver(BOXES, plain).supplies
-    with pytest.raises(RunError, match="no valid 'boxes'"):
+    assert not Perceiver(BOXES, {name: value for name, value in record.items() if name != "boxes"}).has_boxes
+    with pytest.raises(RunError, match=r"damaged.*boxes"):
         Perceiver(BOXES, record | {"boxes": {"detector": "mine"}})
 
 
 def test_other_figures_are_named_by_their_looks_and_the_users_words_are_taken():
     perceiver, example = Perceiver(BOXES), drawing(("heart", "red"), ("circle", "purple"), ("star", "blue"))
-    words = perceiver.discover([example], COUNTS)
+    words = perceiver.discover([example], COUNTS).kept
     assert said(perceiver, example, words) == ["heart red", "circle purple", "star blue"]
     own = words.union(Vocabulary(("dot",), ("violet",)))
     assert said(perceiver, example, own) == ["heart red", "dot violet", "star blue"]
@@ -84,7 +81,7 @@ def test_other_figures_are_named_by_their_looks_and_the_users_words_are_taken():
 def test_solids_get_their_kind_colour_finish_and_a_box_without_the_shadow():
     things = [(80, 110, 40, "red", True), (110, 250, 25, "green", False), (220, 200, 55, "blue", False)]
     perceiver, example = Perceiver(BOXES), Example("render", balls(*things), True)
-    words = perceiver.discover([example], COUNTS)
+    words = perceiver.discover([example], COUNTS).kept
     assert said(perceiver, example, words) == ["sphere red shiny", "sphere green matte", "sphere blue matte"]
     for row, (x, y, radius, *_) in zip(rows(perceiver, example, words), things, strict=True):
         assert np.multiply(row.box, SIDE) == pytest.approx([x - radius, y - radius, x + radius, y + radius], abs=4)
@@ -103,9 +100,9 @@ from vlp_asp.scenes import SymbolCounts, believed
 from vlp_asp.tasks.task import Example
 
 perceiver, photos = Perceiver(PerceptionSettings(boxes=True)), [Example("photo", Path("photo.png"), True)]
-words = perceiver.discover(photos, SymbolCounts(10, 10, 0))
-(scene,) = perceiver.describe(photos, words, Needs(words, perceiver.supplies))
-print([row.box for row in believed(scene.objects) if row.head == "person"])
+words = perceiver.discover(photos, SymbolCounts(10, 10, 0)).kept
+(photo,) = perceiver.describe(photos, words, Needs(words, frozenset()))
+print([row.box for row in believed(photo.scene.objects) if row.head == "person"])
 print("torch" in sys.modules)
 """
     first, second = (subprocess.check_output([sys.executable, "-c", script], text=True).splitlines() for _ in range(2))

@@ -45,7 +45,7 @@ def drawn(*figures):
 def test_objects_carry_their_own_properties_and_are_counted():
     examples = [drawn("red square", "blue circle"), drawn("blue circle", "blue circle", "blue circle")]
     perceiver = Perceiver(PerceptionSettings())
-    pair, three = perceiver.describe(examples, WORDS, Needs(WORDS, DETAILS))
+    pair, three = (one.scene for one in perceiver.describe(examples, WORDS, Needs(WORDS, DETAILS)))
     sure = {row.head: dict(row.weighed()) for row in reversed(pair.objects)}
     assert sure["square"]["red"] > sure["square"].get("blue", 0)
     assert sure["circle"]["blue"] > sure["circle"].get("red", 0)
@@ -59,8 +59,8 @@ def test_an_answer_does_not_depend_on_what_else_is_asked(shapes, monkeypatch, tm
     monkeypatch.setenv("VLP_ASP_CACHE", str(tmp_path))
     perceiver = Perceiver(PerceptionSettings())
     [part] = perceiver.describe(shapes[:1], WORDS, Needs(Vocabulary(("star",)), frozenset()))
-    first = next(row for row in whole.objects if row.head == "star")
-    assert [(row.head, row.confidences) for row in part.objects] == [("star", first.confidences[:1])]
+    first = next(row for row in whole.scene.objects if row.head == "star")
+    assert [(row.head, row.confidences) for row in part.scene.objects] == [("star", first.confidences[:1])]
     assert perceiver.usage()["requests"] == 1
 
 
@@ -88,18 +88,17 @@ def test_the_trie_agrees_with_plain_generation(shapes):
     assert fast == (pytest.approx(plain[0], abs=1e-3), plain[1])
 
 
-def test_words_are_found_and_added_with_one_pass_an_image(shapes):
+def test_words_are_found_with_one_pass_an_image(shapes):
     perceiver = Perceiver(PerceptionSettings())
     support = [shapes[index] for index in (0, 1, 2, 6, 7, 9)]
-    found = perceiver.discover(support, SymbolCounts(1, 0, 0))
-    assert found in (Vocabulary(("star",)), Vocabulary(("square",)))
-    wrong = support[3:5] if found.objects == ("star",) else support[5:]
-    assert {"square", "star"} <= set(perceiver.extend(support, found, wrong).objects)
+    found = perceiver.discover(support, SymbolCounts(2, 0, 0), Vocabulary(("teapot",)))
+    assert {"square", "star"} & set(found.kept.objects)
+    assert "teapot" in set(found.considered.objects) - set(found.kept.objects)
     assert perceiver.usage()["images_encoded"] == len(support)
 
     later = Perceiver(PerceptionSettings())
     renamed = [replace(example, name="other", image=example.open()) for example in reversed(support)]
-    assert later.discover(renamed, SymbolCounts(1, 0, 0)) == found
+    assert later.discover(renamed, SymbolCounts(2, 0, 0), Vocabulary(("teapot",))) == found
     assert later.usage()["requests"] == 0
     later.ask(support, ["Is this a drawing?"])
     assert later.usage()["images_encoded"] == 0

@@ -14,6 +14,13 @@ SERVED = PerceptionSettings(model="seer", server="http://127.0.0.1")
 """Never contacted: these tests ask nothing."""
 
 
+def used(settings):
+    """A perceiver that has located its models, and loaded none."""
+    perceiver = Perceiver(settings)
+    perceiver.ask([], [])
+    return perceiver
+
+
 @pytest.mark.parametrize(
     ("choice", "message"),
     [
@@ -43,17 +50,18 @@ def test_a_wrong_prompt_file_is_named(tmp_path, name, text, message):
         Perceiver(PerceptionSettings(prompts=tmp_path))
 
 
-def test_a_name_that_is_no_model_is_named():
+def test_a_name_that_is_no_model_is_named(shapes):
     with pytest.raises(PerceptionError, match=r"^no/such/folder: this is not a folder, and the Hugging Face hub"):
-        Perceiver(PerceptionSettings(model="no/such/folder")).record()
+        Perceiver(PerceptionSettings(model="no/such/folder")).ask(shapes[:1], ["Is there a star?"])
 
 
 def test_the_record_pins_both_default_models():
-    record = json.loads(json.dumps(Perceiver(PerceptionSettings()).record()))
+    assert Perceiver(PerceptionSettings()).record() is None
+    record = json.loads(json.dumps(used(PerceptionSettings()).record()))
     assert len(record["revision"]) == len(record["second_opinion"][1]) == 40
     record["calibration"]["has_object"] = [2.0, 1.0]
     assert Perceiver(PerceptionSettings(model="another"), record).record() == record
-    with pytest.raises(RunError, match="no valid 'calibration'"):
+    with pytest.raises(RunError, match=r"damaged.*calibration"):
         Perceiver(PerceptionSettings(), record | {"calibration": {"has_object": [1]}})
 
 
@@ -66,13 +74,13 @@ JSON = st.recursive(
 
 @given(st.data(), JSON)
 def test_any_damage_to_a_record_is_harmless_or_our_error(data, value):
-    record = Perceiver(SERVED).record()
+    record = used(SERVED).record()
     try:
         perceiver = Perceiver(SERVED, record | {data.draw(st.sampled_from(sorted(record))): value})
     except VlpError as error:
         assert "rule" in str(error)
     else:
-        assert perceiver.usage()["requests"] == 0
+        assert perceiver.record().keys() >= {"model", "calibration"}
 
 
 def test_opening_imports_nothing_heavy():

@@ -37,14 +37,14 @@ def _sizes(context: Context, parameter: Parameter, lists: tuple[str, ...]) -> li
     multiple=True,
     callback=shared.words,
     metavar="NAMES",
-    help="Of ours, paper, direct, structured, centroid and probe.  [default: all]",
+    help="Of ours, paper, heap, direct, structured, centroid and probe.  [default: all; written scenes: ours, heap]",
 )
 @option(
     "--parts",
     multiple=True,
     callback=shared.words,
     metavar="NAMES",
-    help="Of accuracy, tokens, weights, decoding, parsing, symbols, support and edits.  [default: all]",
+    help="Of accuracy, time, tokens, weights, decoding, parsing, symbols, support and edits.  [default: all]",
 )
 @option("--seeds", default=3, help="For sampling, for drawing support images, and for holding out queries.")
 @option("--every", default=1, metavar="N", help="Take one task in N of each suite.")
