@@ -1,4 +1,7 @@
-"""Rules with measures: `python -m benchmarks.measures DATA [planted] [bongard]`."""
+"""Rules with measures: `python -m benchmarks.measures DATA [planted] [bongard_aside] [bongard]`.
+
+`bongard` takes about four minutes, and prints the tables of docs/bongard.md. The others take about one.
+"""
 
 import json
 import time
@@ -27,7 +30,7 @@ def is_set_aside(problem: int) -> bool:
 def planted(arguments: Namespace) -> None:
     """Twenty measures on scales from 1e-9 to 1e10, and a rule of three thresholds with no margin around them."""
     header("Images", "Rule", "Recovered", "Proven", "Search, s", "All, CPU s")
-    for images in (250, 1000, 4000, 16000):
+    for images in (250, 1000, 4000):
         for shape in ("a and b and c", "a and (b or c)"):
             chance = np.random.default_rng(images)
             pixels = chance.integers(0, 256, (images, MEASURES, 1, 3), np.uint8)
@@ -52,22 +55,31 @@ def _measure(number: int) -> Callable[[Image.Image], float]:
     return measure
 
 
+def bongard_aside(arguments: Namespace) -> None:
+    """Only the problems that had no part in the design of `figures`."""
+    _bongard(arguments.data / "bongard-classic", only_aside=True)
+
+
 def bongard(arguments: Namespace) -> None:
-    """Bongard's own problems under `figures`, with each pair left out in turn. The rule is the commonest of the six."""
-    folder = arguments.data / "bongard-classic"
+    """Bongard's own problems under `figures`, with each pair left out in turn. The target is 15 solved, and 68%."""
+    _bongard(arguments.data / "bongard-classic", only_aside=False)
+
+
+def _bongard(folder: Path, only_aside: bool) -> None:
     concepts = json.loads((folder / "concepts.json").read_text())
-    header("Problem", "Right, of 12", "Proven, of 6", "Bongard's left side", "Rule")
-    scores = {}
-    for problem in sorted(int(path.name) for path in folder.iterdir() if path.is_dir()):
-        scores[problem], proven, rule = leave_pairs_out(folder / str(problem))
-        row(
-            f"{problem}{'*' if is_set_aside(problem) else ''}", scores[problem], proven, concepts[str(problem)][0], rule
-        )
+    problems = sorted(int(path.name) for path in folder.iterdir() if path.is_dir())
+    header("Problem", "Right, of 12", "Bongard's left side", "Commonest rule")
+    scores, proofs = {}, {}
+    for problem in filter(is_set_aside, problems) if only_aside else problems:
+        scores[problem], proofs[problem], rule = leave_pairs_out(folder / str(problem))
+        row(f"{problem}{'*' if is_set_aside(problem) else ''}", scores[problem], concepts[str(problem)][0], rule)
     print()
-    header("Problems", "Count", "Solved", "Accuracy")
-    for name, wanted in (("Used in the design", [False]), ("Set aside (*)", [True]), ("All", [False, True])):
-        right = np.array([score for problem, score in scores.items() if is_set_aside(problem) in wanted])
-        row(name, len(right), int((right >= SOLVED).sum()), float(right.mean() / 12))
+    header("Problems", "Count", "Solved", "Accuracy", "Rules proven")
+    aside = list(filter(is_set_aside, scores))
+    for name, chosen in {"Set aside (*)": aside, "All": list(scores)}.items():
+        right = np.array([scores[problem] for problem in chosen])
+        proven = sum(proofs[problem] for problem in chosen) / (6 * len(chosen))
+        row(name, len(right), int((right >= SOLVED).sum()), f"{right.mean() / 12:.1%}", f"{proven:.0%}")
 
 
 def leave_pairs_out(folder: Path) -> tuple[int, int, str]:
@@ -87,4 +99,4 @@ def leave_pairs_out(folder: Path) -> tuple[int, int, str]:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, [planted, bongard])
+    run_parts(__doc__, [planted, bongard_aside, bongard])

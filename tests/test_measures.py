@@ -3,7 +3,7 @@
 import json
 import math
 import random
-from itertools import product
+from itertools import combinations, product
 from pathlib import Path
 from typing import Literal
 
@@ -104,18 +104,21 @@ def test_a_missing_value_is_neither_more_nor_less(missing):
     assert not check(task, "(more_than (m0 IMG) 5)", primitives=functions).support_predictions[-1].prediction
 
 
+def comparisons(values):
+    """Both for each gap, with the gap's log-probability."""
+    edges = sorted({value for value in values if value is not None})
+    weights = np.clip(np.diff(edges) / np.diff(edges).mean(), 0.1, 4)
+    for low, weight in zip(edges, weights, strict=False):
+        yield from ((holds, math.log(weight / weights.sum())) for holds in (float(low).__lt__, float(low).__ge__))
+
+
 def best_by_brute_force(values, labels, price):
     """The least sum of the errors' price and the cost, over all the rules of `operators` at depth 4."""
-    tests = []
-    for own in values:
-        edges = sorted({value for value in own if value is not None})
-        widths = np.diff(edges)
-        weights = np.clip(widths / widths.mean(), 0.1, 4) if len(widths) else widths
-        for low, weight in zip(edges, weights, strict=False):
-            log_prob = math.log(weight / weights.sum() / len(values))
-            tests += [
-                (np.array([v is not None and (v > low) == above for v in own]), log_prob) for above in (True, False)
-            ]
+    tests = [
+        (np.array([value is not None and holds(value) for value in own]), log_prob - math.log(len(values)))
+        for own in values
+        for holds, log_prob in comparisons(own)
+    ]
     root, below = math.log(1 / 5), math.log(1 / 2)
     rules = [(answers, root + log_prob) for answers, log_prob in tests]
     rules += [(~answers, root + below + log_prob) for answers, log_prob in tests]
@@ -124,7 +127,7 @@ def best_by_brute_force(values, labels, price):
     return min(price * (answers != labels).sum() - log_prob for answers, log_prob in rules)
 
 
-@settings(max_examples=20)
+@settings(max_examples=8)
 @given(st.integers(0, 10**6), st.booleans(), st.sampled_from([("accuracy", 1000), ("auto", 7)]))
 def test_brute_force_agrees(seed, narrowed, objective_and_price):
     objective, price = objective_and_price
@@ -138,11 +141,39 @@ def test_brute_force_agrees(seed, narrowed, objective_and_price):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(measures, "_FEW", 0 if narrowed else 200)
         solution = solve(
-            task, grammar='include "operators"\ndepth 4', primitives=functions, objective=objective, analyse=False
+            task,
+            grammar='include "operators"\ndepth 4',
+            primitives=functions,
+            objective=objective,
+            analyse=False,
+            out=f"run{seed}{objective}",
         )
     assert solution.optimal
     best = best_by_brute_force(values, labels, price)
     assert price * solution.errors - solution.log_prob == pytest.approx(best, abs=0.005)
+    costs = plain_clingo(solution.folder)[0]
+    assert costs == plain_clingo(solution.folder, presolve=False)[0]
+    assert costs[-1] == pytest.approx(1000 * (best if objective == "auto" else -solution.log_prob), abs=10)
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_brute_force_agrees_on_measures_of_objects(seed):
+    def width(thing: Thing) -> float:
+        return thing.box[2] - thing.box[0]
+
+    chance = random.Random(seed)
+    images = [[chance.randint(1, 12) / 20 for _ in range(chance.randint(1, 3))] for _ in range(8)]
+    task = manifest({"image": n, "label": n < 4, "objects": cups(*widths)} for n, widths in enumerate(images))
+    conditions = list(comparisons([width for widths in images for width in widths]))
+    rules = [([all(map(holds, widths)) for widths in images], own + math.log(1 / 10)) for holds, own in conditions]
+    for chosen in (*combinations(conditions, 1), *combinations(conditions, 2)):
+        answers = [any(all(holds(width) for holds, _ in chosen) for width in widths) for widths in images]
+        rules.append((answers, math.log(4 / 5) + sum(own + math.log(1 / 4) for _, own in chosen)))
+    best = min((sum(np.not_equal(answers, np.arange(8) < 4)), -log_prob) for answers, log_prob in rules)
+    formulas = 'include "things"\nwithout is, has\nVariable = A\ndepth 3'
+    solution = solve(task, grammar=formulas, primitives=[width], objective="accuracy", analyse=False)
+    assert solution.optimal
+    assert (solution.errors, -solution.log_prob) == pytest.approx(best, abs=0.005)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -39,7 +39,7 @@ def spread(figures, measure):
 def layout(figures, aspect):
     if aspect == "number":
         return len(figures)
-    return getattr(figure_layouts, aspect)(figures) if figures else None
+    return getattr(figure_layouts, aspect.replace(" ", "_"))(figures) if figures else None
 
 
 def most_among(figures, group, measure):

@@ -8,36 +8,36 @@ from figure_parts import SIDE, axis_of
 from scipy import ndimage
 
 
-def gap(figures):
+def least_spacing(figures):
     return min(_distances(figures), default=None)
 
 
-def extent(figures):
+def greatest_spacing(figures):
     return max(_distances(figures), default=None)
 
 
-def straightness(figures):
+def alignment(figures):
     """How nearly their centres lie on a line."""
     return axis_of(_centres(figures)).elongation if len(figures) > 2 else None
 
 
-def slope(figures):
+def row_slant(figures):
     """The slant of that line."""
     return axis_of(_centres(figures)).slant
 
 
-def nesting(figures):
+def nesting_depth(figures):
     """The most figures that lie around one."""
     return max(sum(map(one.lies_in, figures)) for one in figures)
 
 
-def divergence(figures):
+def spread_in_direction(figures):
     """The largest angle between two long axes."""
     directions = np.array([one.axis.direction for one in figures if one.axis.direction is not None])
     return np.abs((directions[:, None] - directions + 90) % 180 - 90).max() if len(directions) > 1 else None
 
 
-def variety(figures):
+def variety_in_shape(figures):
     """How unlike the largest figure's shape another's is, at most."""
     return max((unlikeness(figures[0], other) for other in figures[1:]), default=None)
 
@@ -49,13 +49,12 @@ def uprightness(figures):
     return upright / (upright + across)
 
 
-def lean(figures):
+def rightward_ink_shift(figures):
     """How far to the right of the figures' middle the middle of their ink is."""
     return _offset(figures).real
 
 
-def lift(figures):
-    """The same, upwards."""
+def upward_ink_shift(figures):
     return -_offset(figures).imag
 
 
