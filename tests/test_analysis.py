@@ -1,6 +1,4 @@
-import random
-
-from tests.written import CAKE_NO_DOG, cake_no_dog, draw, manifest, party
+from tests.written import CAKE_NO_DOG, cake_no_dog, draw, manifest
 from vlp_asp import solve
 from vlp_asp.language.program import symbols
 from vlp_asp.language.sexpression import parse_program
@@ -59,17 +57,6 @@ def test_a_query_that_is_in_the_support_is_not_scored():
     solution = solve(manifest([*rows, rows[0] | {"split": "query"}]))
     assert solution.query is None
     assert "Not scored: 1 query image also in the support set (support-0.jpg)." in solution.notes
-
-
-def test_cross_validation_tells_a_concept_from_a_perfect_fit_to_chance():
-    assert solve(party()).analysis.cross_validation is None
-    real = solve(manifest(draw(cake_no_dog, 30))).analysis.cross_validation
-    assert 0.5 < real.low < real.balanced_accuracy <= real.high
-    rows = draw(cake_no_dog, 20)
-    labels = random.Random(0).sample([row["label"] for row in rows], len(rows))
-    chance = solve(manifest(row | {"label": label} for row, label in zip(rows, labels, strict=True)))
-    assert chance.errors == 0
-    assert chance.analysis.cross_validation.low < 0.5
 
 
 def test_under_mdl_a_rival_may_make_an_error():

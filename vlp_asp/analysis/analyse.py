@@ -1,14 +1,12 @@
 """The analysis that follows a search. Each part stops when its time is up, and reports what it has."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 
 from vlp_asp.analysis.findings import Alternative, Analysis
 from vlp_asp.analysis.rivals import rivals, top
 from vlp_asp.analysis.suspects import contradictions, suspects
 from vlp_asp.analysis.tradeoff import described, tradeoff
-from vlp_asp.language.prior import Prior
 from vlp_asp.synthesis.clock import Clock
-from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.retrial import Retrial
 from vlp_asp.synthesis.synthesize import Synthesis, limited_threads
 from vlp_asp.tasks.task import Example
@@ -20,21 +18,21 @@ MOST_IMAGES_TO_SUGGEST = 1_000
 
 
 def analyse(
+    verdict: Analysis,
     synthesis: Synthesis,
     identities: Sequence[Hashable],
     query: Sequence[Example],
-    estimate: Callable[[Array], Prior],
     wanted: int,
     time_limit: float,
 ) -> Analysis:
-    """`identities` are equal for support images that are the same. `time_limit` is for the `wanted` best rules."""
+    """Adds to the `verdict`. `identities` are equal for the same image. `time_limit` is for the `wanted` best rules."""
     retrial = Retrial(synthesis)
     seen = retrial.examples
     twice = contradictions(synthesis.specification.meaning.examples, identities)
     if retrial.prior.quantifiers and not synthesis.saw_all:  # other formulas that fit a sample say nothing
-        return Analysis(in_both_classes=twice)
+        return verdict._replace(in_both_classes=twice)
     alike = contradictions(seen, retrial.alike().tolist())
-    result = Analysis(in_both_classes=twice, look_alike=tuple(group for group in alike if group not in twice))
+    result = verdict._replace(in_both_classes=twice, look_alike=tuple(group for group in alike if group not in twice))
     with limited_threads(1):
         steps, choice = tradeoff(retrial, Clock(SECONDS_A_PART))
         result = result._replace(
@@ -50,8 +48,4 @@ def analyse(
             from vlp_asp.analysis.label_next import label_next
 
             result = result._replace(label_next=label_next(retrial, unlabelled, Clock(2 * SECONDS_A_PART)))
-        if len(unlabelled) == len(query):
-            from vlp_asp.analysis.validation import cross_validate
-
-            result = result._replace(cross_validation=cross_validate(retrial, estimate, Clock(4 * SECONDS_A_PART)))
     return result

@@ -36,14 +36,6 @@ class Suspect(NamedTuple):
     """The best rule found when it is left out."""
 
 
-class Validation(NamedTuple):
-    balanced_accuracy: float
-    low: float
-    high: float
-    """Of the 95% interval."""
-    folds: int
-
-
 class Expected(NamedTuple):
     """The balanced accuracy to expect on new images, and its interval."""
 
@@ -68,4 +60,3 @@ class Analysis(NamedTuple):
     in_both_classes: tuple[tuple[str, ...], ...] = ()
     look_alike: tuple[tuple[str, ...], ...] = ()
     """Groups of positive and negative images that no test tells apart."""
-    cross_validation: Validation | None = None

@@ -15,6 +15,7 @@ from vlp_asp.language.measures import Comparison
 from vlp_asp.language.program import Call, Program, depth, parts
 from vlp_asp.learning.duplicates import find_duplicates
 from vlp_asp.learning.flags import flags_of
+from vlp_asp.learning.judging import judge_typed
 from vlp_asp.learning.options import CheckOptions, Options, with_options
 from vlp_asp.learning.options_file import options_for
 from vlp_asp.learning.sources import sources
@@ -54,16 +55,19 @@ def check(task: Task | str | Path, program: str, **keywords: Any) -> Solution:
     if not isfinite(log_prob):
         notes.append(f"The search could not find this program, so it has no probability: {_why(term, grammar)}.")
     rule = Rule(term, replace(evidence.steering.grammar, vocabulary=known.union(spoken)), evidence.perceiver)
+    support = [answer.example for answer in rule.apply(task.support if options.fast else evidence.support)]
+    rule, analysis = judge_typed(rule, evidence, support)
     solution = Solution(
         task=task,
         rule=rule,
         log_prob=log_prob,
-        support_predictions=rule.apply(task.support if options.fast else evidence.support),
+        support_predictions=rule.apply(support),
         query_predictions=rule.apply(
             evidence.see(duplicates.query) if folder and not options.fast else duplicates.query
         ),
         seconds={"perception": perf_counter() - start, "search": 0.0},
         notes=notes,
+        analysis=analysis,
         folder=folder.path if folder else None,
     )
     return save(solution, result_files(solution, options.command), flags_of(options)) if folder else solution

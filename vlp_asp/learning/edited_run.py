@@ -82,7 +82,10 @@ def solve_edited(run: Path, options: Options) -> Solution:
         query = []
         notes.append(f"The queries are not scored: '{missing}' runs only with --grammar {grammar.name}.")
     grammar = replace(grammar, vocabulary=grammar.vocabulary.union(vocabulary_of(edited.rule, grammar)))
-    rule = Rule.restored(stored._replace(program=edited.rule, grammar=grammar), options.settings)
+    calibration = stored.calibration if edited.rule == stored.program else None
+    rule = Rule.restored(
+        stored._replace(program=edited.rule, grammar=grammar, calibration=calibration), options.settings
+    )
     with time_limit(lambda: options.time_limit):
         _check_saved(edited.rule, grammar, support, run)
     solution = Solution(

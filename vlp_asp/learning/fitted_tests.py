@@ -19,12 +19,19 @@ A_LEFT_OUT_ERROR = 4.0
 
 
 class Offer(NamedTuple):
-    charge: float
-    """In nats, for the errors that it makes only on images that had no part in fitting it."""
+    charges: Array
+    """In nats, for each image on which it errs only if that has no part in fitting it."""
     left_out: Array
     """Each support image's margin when the test is fitted without it: above 0 for yes, and about 1 if typical."""
     gap: float
     """Between the means of the two classes, in the units of its threshold. A margin of 1 is half of this."""
+
+    @property
+    def charge(self) -> float:
+        return self.charge_among(np.ones(len(self.charges), bool))
+
+    def charge_among(self, images: Array) -> float:
+        return max(0.0, float(self.charges[images].sum()))
 
 
 def fitted_looks(
@@ -67,8 +74,8 @@ def described(support: Sequence[Example], perceiver: Perceiver, phrase: str, ask
 def _fitted(fit: Callable[[Array], Look], table: Array, labels: Array) -> tuple[Look, Offer]:
     look, left_out = fit(np.ones(len(labels), bool)), left_out_margins(fit, table, labels)
     weights = np.where(labels, 1 / labels.sum(), 1 / (~labels).sum()) * len(labels) / 2
-    errors, left_out_errors = (weights @ ((margins > 0) != labels) for margins in (look.margins(table), left_out))
-    return look, Offer(A_LEFT_OUT_ERROR * max(0.0, float(left_out_errors - errors)), left_out, look.gap)
+    errors, left_out_errors = (weights * ((margins > 0) != labels) for margins in (look.margins(table), left_out))
+    return look, Offer(A_LEFT_OUT_ERROR * (left_out_errors - errors), left_out, look.gap)
 
 
 def _labels(support: Sequence[Example]) -> Array:

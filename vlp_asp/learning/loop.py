@@ -15,22 +15,33 @@ GOING_ON = 0.0
 """The nats by which a rule from later evidence must be better, since more tests mean more accidents."""
 
 
+class Stage(NamedTuple):
+    evidence: Evidence
+    synthesis: Synthesis
+
+
 class Learnt(NamedTuple):
     evidence: Evidence
     synthesis: Synthesis
     seconds: float
     """Of all the searches."""
     notes: tuple[str, ...]
+    stages: tuple[Stage, ...]
+    """All that were searched, in order. The rule is the best of theirs."""
+
+
+def convincing(images: int) -> float:
+    return CONVINCING[0] + CONVINCING[1] * images
 
 
 def learn(evidence: Evidence) -> Learnt:
-    enough = CONVINCING[0] + CONVINCING[1] * len(evidence.support)
+    enough = convincing(len(evidence.support))
     limit = evidence.options.time_limit
     first, *later = sources(evidence)
 
     evidence = first(evidence)
     best = evidence.search(limit, yield_above=enough if later else inf)
-    learnt = Learnt(evidence, best, best.seconds, ())
+    learnt = Learnt(evidence, best, best.seconds, (), (Stage(evidence, best),))
     for source in later:
         if learnt.synthesis.score <= enough or learnt.synthesis.interrupted or learnt.seconds >= limit:
             break
@@ -41,5 +52,7 @@ def learn(evidence: Evidence) -> Learnt:
             return learnt._replace(notes=(f"The search could not go on to further evidence: {error}",))
         if found.score + GOING_ON < learnt.synthesis.score:
             learnt = learnt._replace(evidence=evidence, synthesis=found)
-        learnt = learnt._replace(seconds=learnt.seconds + found.seconds)
+        learnt = learnt._replace(
+            seconds=learnt.seconds + found.seconds, stages=(*learnt.stages, Stage(evidence, found))
+        )
     return learnt

@@ -1,18 +1,16 @@
 """`solve`: from a task to a solution and its run folder."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 from typing import Any
 
-from vlp_asp.analysis.analyse import analyse
 from vlp_asp.errors import LanguageError
 from vlp_asp.language.looks import phrases_read
 from vlp_asp.learning.duplicates import find_duplicates
 from vlp_asp.learning.evidence import Evidence
 from vlp_asp.learning.flags import flags_of
+from vlp_asp.learning.judging import judge
 from vlp_asp.learning.loop import learn
 from vlp_asp.learning.options import Options, with_options
 from vlp_asp.learning.options_file import options_for
@@ -51,11 +49,14 @@ def _judged_rule(evidence: Evidence, folder: RunFolder | None) -> tuple[Solution
     """The solution, and the files of its run folder."""
     task, options, start = evidence.task, evidence.options, perf_counter()
     duplicates = find_duplicates(task)
-    evidence, synthesis, searching, notes = learn(evidence)
+    learnt = learn(evidence)
+    evidence, synthesis, searching, notes, _ = learnt
     query = evidence.see(duplicates.query)
     perceiving = perf_counter() - start - searching
 
     rule = Rule(synthesis.rule, evidence.grammar, evidence.perceiver)
+    rule, analysis, failures = judge(learnt, rule, duplicates, query)
+    judging = perf_counter() - start - searching - perceiving
     support = rule.apply(evidence.support)
     for prediction, answer in zip(support, synthesis.answers, strict=False):
         if prediction.prediction != answer:  # A proof says nothing about such a rule.
@@ -72,17 +73,14 @@ def _judged_rule(evidence: Evidence, folder: RunFolder | None) -> tuple[Solution
         considered=sorted(considered),
         support_predictions=support,
         query_predictions=rule.apply(query),
-        seconds={"perception": perceiving, "search": searching, "analysis": 0.0},
-        notes=list(dict.fromkeys([*task.notes, *duplicates.notes, *evidence.notes, *notes, *synthesis.notes])),
+        seconds={"perception": perceiving, "search": searching, "analysis": judging},
+        notes=list(
+            dict.fromkeys([*task.notes, *duplicates.notes, *evidence.notes, *notes, *synthesis.notes, *failures])
+        ),
         objective=evidence.objective.name,
         proof=synthesis.proof,
+        analysis=analysis,
         interrupted=synthesis.interrupted,
         folder=folder.path if folder else None,
     )
-    if options.analyse and not solution.interrupted:
-        start = perf_counter()
-        with suppress(KeyboardInterrupt):  # the rule is found, and must not be lost
-            analysis = analyse(synthesis, duplicates.identities, query, evidence.prior, options.top, options.time_limit)
-            solution = replace(solution, analysis=analysis)
-        solution = replace(solution, seconds=solution.seconds | {"analysis": perf_counter() - start})
     return solution, synthesis.files() | result_files(solution, options.command) if folder else {}

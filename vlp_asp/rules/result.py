@@ -141,7 +141,6 @@ class Result:
             "suspects": [suspect._asdict() for suspect in analysis.suspects],
             "in_both_classes": analysis.in_both_classes,
             "look_alike": analysis.look_alike,
-            "cross_validation": analysis.cross_validation and analysis.cross_validation._asdict(),
             "vocabulary": self.rule.vocabulary._asdict(),
             "considered": self.considered,
             "cost": self.rule.cost,

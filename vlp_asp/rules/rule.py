@@ -14,6 +14,7 @@ from vlp_asp.language.program import Program, mentions
 from vlp_asp.perception.needs import Pass
 from vlp_asp.perception.perceiver import Perceiver
 from vlp_asp.perception.settings import PerceptionSettings
+from vlp_asp.rules.confidence import Calibration
 from vlp_asp.rules.needs import needs_of
 from vlp_asp.rules.prediction import Prediction, predictions
 from vlp_asp.rules.rule_file import StoredRule, named_grammar, read_rule, rule_text, write_rule
@@ -37,6 +38,8 @@ class Rule:
     term: Program
     grammar: Grammar
     perceiver: Perceiver
+    calibration: Calibration | None = None
+    """None if it was never tried on labelled images."""
 
     @classmethod
     def load(
@@ -73,13 +76,14 @@ class Rule:
         if stored.grammar.has_formulas:
             settings = replace(settings, boxes=True)
         shared = (other for other in others if stored.model and other.record() == stored.model)
-        return cls(stored.program, stored.grammar, next(shared, None) or Perceiver(settings, stored.model))
+        perceiver = next(shared, None) or Perceiver(settings, stored.model)
+        return cls(stored.program, stored.grammar, perceiver, stored.calibration)
 
     def save(self, path: str | Path) -> None:
         write_rule(Path(path), self.to_json_text())
 
     def to_json_text(self) -> str:
-        return rule_text(self.term, self.grammar, self.perceiver.record())
+        return rule_text(StoredRule(self.term, self.grammar, self.perceiver.record(), self.calibration))
 
     @property
     def program(self) -> str:
@@ -146,7 +150,7 @@ class Rule:
         """The model is asked only for the facts that the rule reads."""
         examples = found(examples, self.grammar, self.term)
         seen = self.perceiver.describe(examples, self.vocabulary, needs_of(self.term, self.grammar))
-        return predictions(self.term, Meaning(self.grammar, seen, self.perceiver.ask))
+        return predictions(self.term, Meaning(self.grammar, seen, self.perceiver.ask), self.calibration)
 
     def _decide(self, examples: Sequence[Example]) -> list[Prediction]:
         decided: dict[int, Prediction] = {}

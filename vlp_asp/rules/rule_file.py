@@ -18,6 +18,7 @@ from vlp_asp.language.measures import python_used
 from vlp_asp.language.program import Program
 from vlp_asp.language.python_file import FUNCTION
 from vlp_asp.language.sexpression import parse_program
+from vlp_asp.rules.confidence import Calibration
 from vlp_asp.scenes import LIKELY, Vocabulary, is_word
 from vlp_asp.text import read_text
 
@@ -64,6 +65,7 @@ class _Rule(_Version, omit_defaults=True, kw_only=True):
     model: dict[str, Any] | None
     thresholds: _Thresholds
     grammar: _Grammar
+    calibration: Calibration | None = None
 
 
 class StoredClasses(_Version):
@@ -80,9 +82,11 @@ class StoredRule(NamedTuple):
     program: Program
     grammar: Grammar
     model: dict[str, Any] | None
+    calibration: Calibration | None = None
 
 
-def rule_text(program: Program, grammar: Grammar, model: dict[str, Any] | None) -> str:
+def rule_text(rule: StoredRule) -> str:
+    program, grammar, model, calibration = rule
     python = {name: _stored_code(primitive) for name, primitive in grammar.primitives.items() if primitive.in_python}
     code = {name: code for name, code in python.items() if code}
     stored = _Rule(
@@ -95,6 +99,7 @@ def rule_text(program: Program, grammar: Grammar, model: dict[str, Any] | None) 
         grammar=_Grammar(
             grammar.name, grammar.declarations(), list(python), grammar.asp, grammar.dsl, grammar.kinds, code
         ),
+        calibration=calibration,
     )
     return json_text(stored)
 
@@ -157,7 +162,7 @@ def rule_from(content: Any, path: Path, named: Grammar | None, *, runnable: bool
     if runnable:
         _check_code(program, grammar, stored.grammar, path)
     vocabulary = Vocabulary(*msgspec.structs.astuple(stored.vocabulary)).union(vocabulary_of(program, grammar))
-    return StoredRule(program, replace(grammar, vocabulary=vocabulary), stored.model)
+    return StoredRule(program, replace(grammar, vocabulary=vocabulary), stored.model, stored.calibration)
 
 
 def _grammar_from(stored: _Grammar, path: Path, named: Grammar | None) -> Grammar:

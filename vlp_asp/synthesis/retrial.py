@@ -98,6 +98,10 @@ class Retrial:
             return None
         return search.best and Findings(search.best, search.by_size)
 
+    def description_length(self, found: Found, keep: Array) -> float:
+        """What `mdl` minimises, in nats, on the images in the mask `keep`."""
+        return self._specification.among(np.flatnonzero(keep)).description_length(found.answers[keep], found.cost)
+
     def cheapest_answers(self, count: int) -> Array:
         """Of the cheapest tests that differ, one row each."""
         rows = self.tests.row[np.argsort(self.tests.costs.min(axis=1), kind="stable")]

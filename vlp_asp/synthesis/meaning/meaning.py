@@ -1,8 +1,9 @@
 """What programs mean on a set of images. The search, `check` and `predict` all ask here."""
 
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import product
 from math import inf
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from vlp_asp.language.program import BOOL, FLOAT, SCENE, Call, Program, depth, p
 from vlp_asp.scenes import Scene, Spelling
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning import comparisons, fitted
+from vlp_asp.synthesis.meaning.facts import BOOLEANS
 from vlp_asp.synthesis.meaning.grounded import ground_tables
 from vlp_asp.synthesis.meaning.measuring import measured
 from vlp_asp.synthesis.meaning.table import Array, Domain, Request, Table, as_argument
@@ -73,6 +75,20 @@ class Meaning:
         results = self._evaluate([respelt(program, self.spelling.of) for program in given])
         as_spelt = {part: respelt(part, self.spelling.of) for program in given for part in parts(program)}
         return {part: results[spelt] for part, spelt in as_spelt.items() if spelt in results}
+
+    def joined(self, rule: Program, tests: Mapping[Program, Array]) -> Array:
+        """The chance that the rule holds on each image, if each of its tests independently has the given chance."""
+        assert isinstance(rule, Call)
+        primitive = self.grammar.primitives[rule.name]
+        if not primitive.is_operator:
+            return tests[rule].astype(float)
+        (table,) = self.tables([Request(primitive, (BOOLEANS,) * len(rule.arguments))])
+        chances = [self.joined(argument, tests) for argument in rule.arguments]
+        total = np.zeros(len(self.examples))
+        for case in product((0, 1), repeat=len(chances)):
+            if table.rows[table.row_of[case], 0]:
+                total += np.prod([p if bit else 1 - p for p, bit in zip(chances, case, strict=True)], axis=0)
+        return total
 
     def _evaluate(self, programs: Iterable[Program]) -> dict[Program, Array]:
         primitives = self.grammar.primitives

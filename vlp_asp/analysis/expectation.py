@@ -1,0 +1,105 @@
+"""The accuracy to expect on new images, from support images that had no part in learning the rule that answers them."""
+
+from collections.abc import Callable, Hashable, Sequence
+from math import ceil, floor
+from typing import NamedTuple
+
+import numpy as np
+
+from vlp_asp.analysis.findings import Expected
+from vlp_asp.synthesis.clock import Clock
+from vlp_asp.synthesis.meaning.table import Array
+
+FOLDS = 10
+
+ENOUGH_IMAGES = 300
+"""Once so many have been left out, further folds would hardly narrow the interval."""
+
+NATS_AN_ERROR = 4.0
+"""Where there is no time to learn again, a rule is charged one error for so much of its complexity."""
+
+IMAGINED = 0.75, 2.0
+"""An accuracy, and the number of images that it counts as. It keeps a few lucky answers from promising too much."""
+
+COVERAGE = 0.9
+
+DEPENDENCE = 1.4
+"""Folds share most of their images, so their answers say only as much as this many times fewer independent ones."""
+
+CHANCE = 0.1
+"""A result that guessing reaches more often than this may be chance."""
+
+_ACCURACIES = np.linspace(0.0005, 0.9995, 1000)
+
+Relearn = Callable[[Array, Clock], Array | None]
+"""The answers, on every support image, of the rule that is learnt from a mask of them. None if there is none."""
+
+
+class Score(NamedTuple):
+    accuracy: float
+    """Balanced."""
+    images: float
+    """The number of independent images, half of each class, that would measure it as well."""
+
+    @classmethod
+    def of(cls, answers: Array, labels: Array) -> "Score":
+        right = answers == labels
+        accuracy = float(right[labels].mean() + right[~labels].mean()) / 2
+        return cls(accuracy, 4 / float(1 / labels.sum() + 1 / (~labels).sum()))
+
+    def charged(self, nats: float) -> "Score":
+        """Of a rule with this complexity, that was chosen for its fit to these very images."""
+        return self._replace(accuracy=max(0.5, self.accuracy - nats / NATS_AN_ERROR / self.images))
+
+    @property
+    def expected(self) -> Expected:
+        """The interval is the shortest with the `COVERAGE`, widened to whole multiples of five points, or of one."""
+        imagined, weight = IMAGINED
+        right, images = self.accuracy * self.images + imagined * weight, self.images + weight
+        density = _beta(right, images - right)
+        likeliest = np.argsort(-density, kind="stable")
+        inside = _ACCURACIES[likeliest[: np.searchsorted(density[likeliest].cumsum(), COVERAGE) + 1]]
+        accuracy = right / images
+        low, high = min(accuracy, inside.min()), max(accuracy, inside.max())
+        steps = 20 if high - low > 0.1 else 100
+        return Expected(round(accuracy, 3), floor(low * steps) / steps, ceil(high * steps) / steps)
+
+    @property
+    def may_be_chance(self) -> bool:
+        right = self.accuracy * self.images
+        return bool(_beta(right + 1, self.images - right + 1)[_ACCURACIES <= 0.5].sum() > CHANCE)
+
+
+def left_out_score(relearn: Relearn, labels: Array, identities: Sequence[Hashable], clock: Clock) -> Score | None:
+    """Cross-validation, as far as the clock allows. None if that is no fold at all."""
+    fold = _folds(labels, identities)
+    answers, done = np.zeros(len(labels), bool), np.zeros(len(labels), bool)
+    for number in np.unique(fold):
+        held = fold == number
+        if clock.expired or done.sum() >= ENOUGH_IMAGES:
+            break
+        if _has_both(labels[~held]) and (found := relearn(~held, clock)) is not None:
+            answers[held], done[held] = found[held], True
+    if not _has_both(labels[done]):
+        return None
+    score = Score.of(answers[done], labels[done])
+    return score._replace(images=score.images / DEPENDENCE)
+
+
+def _folds(labels: Array, identities: Sequence[Hashable]) -> Array:
+    """Each has its share of both classes. An image that is there twice is left out as one."""
+    count = min(FOLDS, max(int(labels.sum()), int((~labels).sum())))
+    fold = np.where(labels, np.cumsum(labels), np.cumsum(~labels)) % count
+    first: dict[Hashable, int] = {}
+    return np.array([first.setdefault(*pair) for pair in zip(identities, fold.tolist(), strict=True)])
+
+
+def _has_both(labels: Array) -> bool:
+    return bool(labels.any() and not labels.all())
+
+
+def _beta(right: float, wrong: float) -> Array:
+    """The share of the beta distribution at each of `_ACCURACIES`."""
+    logs = (right - 1) * np.log(_ACCURACIES) + (wrong - 1) * np.log1p(-_ACCURACIES)
+    density = np.exp(logs - logs.max())
+    return np.asarray(density / density.sum())

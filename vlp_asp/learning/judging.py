@@ -1,0 +1,80 @@
+"""The verdict on a rule: the accuracy to expect, the calibration of its confidence, and the rest of the analysis."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from time import thread_time
+
+import numpy as np
+
+from vlp_asp.analysis.analyse import analyse
+from vlp_asp.analysis.expectation import Score, left_out_score
+from vlp_asp.analysis.findings import Analysis
+from vlp_asp.learning.duplicates import Duplicates
+from vlp_asp.learning.evidence import Evidence
+from vlp_asp.learning.loop import Learnt
+from vlp_asp.learning.relearning import relearn
+from vlp_asp.rules.confidence import calibrate
+from vlp_asp.rules.rule import Rule
+from vlp_asp.synthesis.clock import Clock
+from vlp_asp.synthesis.meaning.meaning import Meaning
+from vlp_asp.synthesis.meaning.table import Array
+from vlp_asp.synthesis.sampling import in_turns
+from vlp_asp.synthesis.synthesize import limited_threads
+from vlp_asp.tasks.task import Example
+
+SECONDS = 0.6
+"""Of the processor, for learning again. A busy machine may take up to `_PATIENCE` times as long over them."""
+
+SECONDS_AN_IMAGE, MOST_SECONDS = 0.003, 3.0
+
+_PATIENCE = 5
+_CALIBRATED_ON = 200
+
+
+def judge(
+    learnt: Learnt, rule: Rule, duplicates: Duplicates, query: Sequence[Example]
+) -> tuple[Rule, Analysis, list[str]]:
+    """The rule with its calibration, its analysis, and notes. Whatever goes wrong here, the rule is not lost."""
+    evidence, synthesis = learnt.evidence, learnt.synthesis
+    options, labels = evidence.options, synthesis.specification.labels
+    wanted, analysis = options.analyse and not synthesis.interrupted, Analysis()
+    try:
+        score = _left_out(learnt, duplicates) if wanted else None
+        score = score or Score.of(synthesis.answers, labels).charged(synthesis.charge - synthesis.log_prob)
+        if wanted:
+            analysis = Analysis(score.expected, score.may_be_chance)
+        rule = _calibrated(rule, evidence, evidence.support, score)
+        if wanted:
+            analysis = analyse(analysis, synthesis, duplicates.identities, query, options.top, options.time_limit)
+    except KeyboardInterrupt:
+        return rule, analysis, ["The analysis was interrupted."]
+    except Exception as error:
+        return rule, analysis, [f"The rule stands, but its analysis failed: {error!r}"]
+    return rule, analysis, []
+
+
+def judge_typed(rule: Rule, evidence: Evidence, support: Sequence[Example]) -> tuple[Rule, Analysis]:
+    """The support images count as new to a rule that the user typed, unless it has a test that was fitted to them."""
+    meaning = Meaning(rule.grammar, support, rule.perceiver.ask)
+    tests = meaning.evaluate([rule.term]) | {test: offer.left_out > 0 for test, offer in evidence.offers.items()}
+    score = Score.of(meaning.joined(rule.term, tests) > 0.5, meaning.labels)
+    return _calibrated(rule, evidence, support, score), Analysis(score.expected, score.may_be_chance)
+
+
+def _left_out(learnt: Learnt, duplicates: Duplicates) -> Score | None:
+    if not all(stage.synthesis.saw_all for stage in learnt.stages):
+        return None
+    labels = learnt.synthesis.specification.labels
+    seconds = min(MOST_SECONDS, SECONDS + SECONDS_AN_IMAGE * len(labels))
+    end = thread_time() + seconds
+    clock = Clock(_PATIENCE * seconds, stop=lambda: thread_time() > end)
+    with limited_threads(1):
+        return left_out_score(partial(relearn, learnt.stages), labels, duplicates.identities, clock)
+
+
+def _calibrated(rule: Rule, evidence: Evidence, support: Sequence[Example], score: Score) -> Rule:
+    some: Array = in_turns(np.array(evidence.task.labels))[:_CALIBRATED_ON]
+    meaning = Meaning(rule.grammar, [support[image] for image in some], rule.perceiver.ask)
+    left_out = {test: offer.left_out[some] * offer.gap / 2 for test, offer in evidence.offers.items()}
+    return replace(rule, calibration=calibrate(rule.term, meaning, score.expected.accuracy, left_out))
