@@ -7,7 +7,7 @@ import numpy as np
 
 from vlp_asp.language import looks
 from vlp_asp.language.program import Call
-from vlp_asp.perception.looks.fitting import Look, cut_midway, greedy_look, left_out_margins, matching
+from vlp_asp.perception.looks.fitting import Look, cut_midway, greedy_look, left_out_margins, word_ranks
 from vlp_asp.perception.looks.lexicon import lexicon, similarities
 from vlp_asp.perception.perceiver import Perceiver
 from vlp_asp.perception.ranking import Array
@@ -45,12 +45,12 @@ def fitted_looks(
     own = list(dict.fromkeys([*phrases, *added]))
     words = own + [word for word in lexicon().roles if word not in own and not _names(word, forbid)]
     table, labels = similarities(perceiver.embed(support), words, perceiver.embedder), _labels(support)
-    matches = matching(table)
-    matches[:, : len(own)] = True
+    ranks = word_ranks(table)
+    ranks[:, : len(own)] = 0
     offers = {}
     for start in [(), *((column,) for column in range(len(phrases)))]:
         look, offer = _fitted(
-            lambda kept, start=start: greedy_look(table[kept], labels[kept], matches[kept], start), table, labels
+            lambda kept, start=start: greedy_look(table[kept], labels[kept], ranks[kept], start), table, labels
         )
         if look.like and look.than:
             like, than = ([words[column] for column in side] for side in (look.like, look.than))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vlp_asp.cache import key
-from vlp_asp.perception.looks.fitting import matching
+from vlp_asp.perception.looks.fitting import word_ranks
 from vlp_asp.perception.looks.lexicon import lexicon, similarities
 from vlp_asp.perception.models.interface import Request
 from vlp_asp.perception.pictures import Picture
@@ -24,6 +24,9 @@ FROM_CAPTIONS = (0.8, 0.4, 0.7)
 """How many objects, properties and actions are put to the model, for each that the grammar asks for."""
 
 FROM_LEXICON, FROM_DETECTOR = (0.5, 0.2, 0), (0.8, 0, 0)
+
+AMONG_THE_BEST = 150
+"""A word of the lexicon may be tried if it is among so many best for two images."""
 
 MOST_REGRET = 0.4
 """In nats. Every word that explains little is one more way to fit the model's mistakes."""
@@ -109,7 +112,7 @@ class Discovery:
         words = list(roles)
         table = similarities(opinions.embedder.images(self.pictures), words, opinions.embedder)
         signs = ((table - np.quantile(table, 0.75, axis=1, keepdims=True)) / table.std() / 3).clip(0, 1)
-        matched = np.flatnonzero(matching(table).sum(axis=0) >= 2)
+        matched = np.flatnonzero((word_ranks(table) < AMONG_THE_BEST).sum(axis=0) >= 2)
         return {Probe(f"has_{roles[words[column]]}", words[column]): signs[:, column] for column in matched}
 
     def _detected(self) -> Signs:
