@@ -74,6 +74,8 @@ def _with_facts(evidence: Evidence) -> Evidence:
     evidence = _with_checked_boxes(replace(evidence, task=replace(evidence.task, support=tuple(support))))
     task, options, grammar = evidence.task, evidence.options, evidence.grammar
     words = grammar.vocabulary.union(given_symbols(options.symbols))
+    if evidence.perceiver.is_restored or not all(example.scene for example in task.support):
+        grammar = replace(grammar, sees_only_vocabulary=not evidence.perceiver.has_boxes)
     considered = Vocabulary()
     if reads_scenes(usable(grammar.without(options.forbid))):
         written = Vocabulary.of(example.scene for example in task.support if example.scene)

@@ -77,7 +77,8 @@ class Rule:
             settings = replace(settings, boxes=True)
         shared = (other for other in others if stored.model and other.record() == stored.model)
         perceiver = next(shared, None) or Perceiver(settings, stored.model)
-        return cls(stored.program, stored.grammar, perceiver, stored.calibration)
+        grammar = replace(stored.grammar, sees_only_vocabulary=perceiver.is_restored and not perceiver.has_boxes)
+        return cls(stored.program, grammar, perceiver, stored.calibration)
 
     def save(self, path: str | Path) -> None:
         write_rule(Path(path), self.to_json_text())

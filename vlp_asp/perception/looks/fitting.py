@@ -19,7 +19,7 @@ PLAINNESS = 0.08
 """The share of the first word's merit that is lost for each step in the log of its rank. Later words lose less."""
 
 SHRINKAGE = 1.5
-"""The spread within the classes is known poorly, so this many times a typical word's variance is added for each word."""
+"""The spread within the classes is known poorly, so each word adds this many times a typical variance."""
 
 FOLDS = 10
 
