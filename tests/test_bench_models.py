@@ -3,7 +3,8 @@
 import sqlite3
 from contextlib import closing
 
-from tests.perception.test_server_faults import images, says, server  # noqa: F401
+from tests.perception.conftest import server  # noqa: F401
+from tests.perception.scripted import images, says
 from tests.written import ROOT, party
 from vlp_asp import Task, benchmark, load_task
 from vlp_asp.cache import Cache

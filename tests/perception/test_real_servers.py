@@ -13,12 +13,17 @@ from pathlib import Path
 import pytest
 from huggingface_hub import snapshot_download
 
+from tests.perception.scripted import scenes
 from vlp_asp.errors import PerceptionError
-from vlp_asp.perception import DEFAULT_MODEL, Needs, PerceptionSettings, open_perception
-from vlp_asp.scenes import SymbolCounts, Vocabulary
+from vlp_asp.perception.models.cached import CachedModel
+from vlp_asp.perception.models.interface import YES_OR_NO, Question
+from vlp_asp.perception.perceiver import Perceiver
+from vlp_asp.perception.pictures import identify
+from vlp_asp.perception.settings import DEFAULT_MODEL, PerceptionSettings
+from vlp_asp.scenes import Vocabulary
 
 WORDS = Vocabulary(("star", "triangle"))
-STAR = ["Does the image contain a star?"]
+STAR = "Does the image contain a star?"
 
 
 @pytest.fixture
@@ -53,22 +58,20 @@ def serving(*command):
             process.terminate()
 
 
-def test_transformers_serve_which_ignores_logprobs_and_schemas(unsplit, shapes, monkeypatch):
+def test_transformers_serve_which_ignores_logprobs_and_schemas(unsplit, shapes):
     from vlp_asp.perception.models.loading import precision, torch
 
-    monkeypatch.setattr("vlp_asp.perception.listing.strategy.ROW_TOKENS", 64)
     dtype = str(precision(torch.device("cpu"))).removeprefix("torch.")
     with serving(
         Path(sys.executable).with_name("transformers"), "serve", unsplit, "--device", "cpu", "--dtype", dtype
     ) as url:
-        eyes = open_perception(PerceptionSettings(model=str(unsplit), server=url, batch_size=2))
-        assert eyes.ask([shapes[2], shapes[9]], STAR) == [[99], [1]]
-        [scene] = eyes.describe(shapes[2:3], WORDS, Needs(WORDS, frozenset()))
-        assert {row.head for row in scene.objects} >= {"star"}
-        assert eyes.usage()["prompt_tokens"] > 3 * 64
+        model = CachedModel(PerceptionSettings(model=str(unsplit), server=url, batch_size=2))
+        question = Question(f"Answer yes or no. {STAR}", YES_OR_NO)
+        answers = model.weigh([(picture, [question]) for picture in identify([shapes[2], shapes[9]], model.cache)])
+        assert [answer[question].index(0) for answer in answers] == [0, 1]
 
         with pytest.raises(PerceptionError, match="the server answered 4"):
-            open_perception(PerceptionSettings(model="another", server=url)).ask(shapes[:1], STAR)
+            Perceiver(PerceptionSettings(model="another", server=url)).ask(shapes[:1], [STAR])
 
 
 @pytest.mark.slow
@@ -81,10 +84,9 @@ def test_llama_cpp_which_honours_both(unsplit, shapes, tmp_path):
     subprocess.run([*convert, "--outtype", "q8_0", "--outfile", text], check=True)
     subprocess.run([*convert, "--outtype", "f32", "--outfile", vision, "--mmproj"], check=True)
     with serving("llama-server", "--model", text, "--mmproj", vision, "-fa", "off", "--parallel", "1") as url:
-        eyes = open_perception(PerceptionSettings(server=url, batch_size=1))
-        [[present], [absent]] = eyes.ask([shapes[2], shapes[9]], STAR)
+        seer = Perceiver(PerceptionSettings(server=url, batch_size=1))
+        [[present], [absent]] = seer.ask([shapes[2], shapes[9]], [STAR])
         assert 1 < absent < 50 < present
-        [scene] = eyes.describe(shapes[9:10], WORDS, Needs(WORDS, frozenset()))
+        [scene] = scenes(seer, shapes[9:10], WORDS)
         assert {row.head for row in scene.objects} <= set(WORDS.objects)
-        assert eyes.discover([shapes[2], shapes[9]], SymbolCounts(2, 0, 0)).objects
-        assert [rates["clean"] + rates["repaired"] for rates in eyes.usage()["parsing"].values()] == [1, 1]
+        assert seer.usage()["parsing"]["list_objects"]["clean"] == 1

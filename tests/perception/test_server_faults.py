@@ -7,7 +7,7 @@ import time
 
 import pytest
 
-from tests.perception.scripted import SEEN, STAR, images, limit, refuses, says, scenes
+from tests.perception.scripted import SEEN, STAR, colour_of, images, limit, prompt, refuses, says, scenes
 from vlp_asp.errors import PerceptionError, TaskError
 from vlp_asp.perception.perceiver import Perceiver
 from vlp_asp.perception.settings import PerceptionSettings
@@ -46,6 +46,14 @@ def test_refused_parameters_are_dropped_for_good(server, shapes, by_field):
     assert len(server.received) == 4 + 2 + 2
     assert server.requests[-1]["max_completion_tokens"] > 0
     assert (server.requests[-1]["seed"], server.requests[-1]["top_p"]) == (1, 1)
+
+
+def test_a_model_that_is_wordy_about_the_test_pictures_still_sees(server, shapes):
+    def gate(request):
+        wordy = f"It is {colour_of(images(request)[0])}, with no white or black in it."
+        return says(wordy, finish_reason="STOP") if "What colour" in prompt(request) else None
+
+    assert scenes(server.perceiver(star, gate), shapes[:1]) == [SEEN]
 
 
 def test_a_server_that_drops_images_is_found_out_before_any_work(server, shapes):

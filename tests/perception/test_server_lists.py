@@ -164,7 +164,8 @@ def test_custom_prompts_are_sent_and_stay_with_the_rule(server, shapes, tmp_path
     seer = server.perceiver(lambda _: says(STAR), prompts=tmp_path)
     scenes(seer, shapes[:1])
     record = json.loads(json.dumps(seer.record()))
-    record["prompts"]["ground_more"] = "A prompt that only an earlier release had: $words"
+    retired = dict.fromkeys(["ground_more", "caption_shape", "caption_lines"], "Only an earlier release had this.")
+    record["prompts"] |= retired
     scenes(Perceiver(server.settings, record), shapes[1:2])
     assert [prompt(request) for request in server.requests] == ['Find {these} for $1: ["star"]'] * 2
 

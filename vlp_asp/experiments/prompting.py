@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from vlp_asp.experiments.outcome import Attempt
 from vlp_asp.perception.models.cached import CachedModel
-from vlp_asp.perception.models.interface import Request
+from vlp_asp.perception.models.interface import NoAnswer, Request
 from vlp_asp.perception.models.meter import note_reading
+from vlp_asp.perception.models.schemas import fields, one_of
 from vlp_asp.perception.pictures import Picture, identify
 from vlp_asp.perception.prompting import Prompts
 from vlp_asp.perception.settings import PerceptionSettings
@@ -16,12 +17,7 @@ from vlp_asp.tasks import Task
 RULE_TOKENS = 64
 ANSWER_TOKENS = 16
 
-_YES_OR_NO = {
-    "type": "object",
-    "properties": {"answer": {"type": "string", "enum": ["yes", "no"]}},
-    "required": ["answer"],
-    "additionalProperties": False,
-}
+_YES_OR_NO = fields(answer=one_of(["yes", "no"]))
 
 
 class Prompter:
@@ -59,20 +55,20 @@ class Prompter:
         if not rule:
             return Attempt([None] * len(requests))
         answers = []
-        for request, reply in zip(requests, self.model.write(requests, "Applying the rule"), strict=True):
+        for request, reply in zip(requests, self.model.attempt(requests, "Applying the rule"), strict=True):
             answer, outcome = read_answer(reply)
             if answer is None:
                 again = request._replace(schema=_YES_OR_NO, limit=4 * ANSWER_TOKENS)
-                answer, _ = read_answer(self.model.write([again], "Asking again")[0])
+                answer, _ = read_answer(self.model.attempt([again], "Asking again")[0])
                 outcome = "failed" if answer is None else "retried"
             note_reading(name, outcome)
             answers.append(answer)
         return Attempt(answers, rule)
 
 
-def read_answer(reply: str) -> tuple[bool | None, str]:
+def read_answer(reply: str | NoAnswer) -> tuple[bool | None, str]:
     """Clean if the reply starts with yes or no, and repaired if a clause of it ends with just one of them."""
-    text = reply.lower()
+    text = "" if isinstance(reply, NoAnswer) else reply.lower()
     if first := re.match(r"\W*(yes|no)\b", text):
         return first[1] == "yes", "clean"
     said = set(re.findall(r"\b(yes|no)\b(?![ -]\w)", text))

@@ -9,7 +9,8 @@ from vlp_asp.perception.models.schemas import fields, one_of
 
 COLOURS = ("white", "black", "red", "green", "blue", "yellow", "purple")
 _SCHEMA = fields(colour=one_of(COLOURS))
-_AS_JSON = 'Reply with JSON alone, in the form {"colour": "..."}.'
+_BRIEFLY = "Answer with one word."
+"""Asked for JSON, a small model runs on if its server ignores the schema."""
 _LIMIT = 64
 
 FORM_PICTURE = card([Figure("red", "circle", (0.05, 0.3, 0.45, 0.7)), Figure("blue", "square", (0.55, 0.3, 0.95, 0.7))])
@@ -32,20 +33,20 @@ FORM_ANSWERS = {
 
 
 def plain(colour: str) -> Request:
-    return Request((card(ground=colour),), f"What colour is this picture? {_AS_JSON}", _LIMIT, _SCHEMA)
+    return Request((card(ground=colour),), f"What colour is this picture? {_BRIEFLY}", _LIMIT, _SCHEMA)
 
 
 def with_plain_first(request: Request, colour: str) -> Request:
     """As long a prompt, whose first picture is plain. A server that cuts long prompts drops that one first."""
     first, *others = request.pictures
     pictures = (card(ground=colour, size=first.pixels().size), *others)
-    prompt = f"{request.prompt}\n\nLeave that for now. What colour fills the very first picture? {_AS_JSON}"
+    prompt = f"{request.prompt}\n\nLeave that for now. What colour fills the very first picture? {_BRIEFLY}"
     return Request(pictures, prompt, _LIMIT, _SCHEMA)
 
 
 def names(reply: str, colour: str) -> bool:
-    """Whether the reply names this colour and no other."""
-    return set(re.findall(r"[a-z]+", reply.lower())).intersection(COLOURS) == {colour}
+    """Whether this is the first colour in the reply."""
+    return next((word for word in re.findall(r"[a-z]+", reply.lower()) if word in COLOURS), None) == colour
 
 
 def form_is_right(weights: Sequence[Sequence[float]]) -> bool:

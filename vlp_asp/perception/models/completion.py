@@ -10,7 +10,7 @@ from msgspec import Struct
 
 from vlp_asp.perception.models.interface import NoAnswer, Tokens
 
-_FINISHED = (None, "", "stop", "eos", "eos_token", "end_turn", "stop_sequence")
+_FINISHED = ("", "stop", "eos", "eos_token", "end_turn", "stop_sequence")
 _CUT = ("length", "max_tokens", "model_length")
 
 _THOUGHT = re.compile(r"\A.*(?:</think>|◁/think▷)|\A\s*(?:<think>|◁think▷).*", re.DOTALL)
@@ -73,10 +73,11 @@ def read_completion(content: bytes) -> Completion:
     """Raises `ValueError` for anything but a chat completion, and `NoAnswer` if it was refused or filtered."""
     body = msgspec.convert(json.loads(content), _Body, strict=False)  # The json module also reads -Infinity.
     choice = body.choices[0] if body.choices else _Choice()
-    message, cut = choice.message or _Message(), choice.finish_reason in _CUT
+    message, reason = choice.message or _Message(), (choice.finish_reason or "").lower()
+    cut = reason in _CUT
     if message.refusal:
         raise NoAnswer(f"it refused: {message.refusal[:200]!r}")
-    if not cut and choice.finish_reason not in _FINISHED:
+    if not cut and reason not in _FINISHED:
         raise NoAnswer(f"the server withheld the reply, for the reason {choice.finish_reason!r}.")
     if not cut and not choice.message:
         raise NoAnswer("the server withheld the reply, and gave no reason.")
