@@ -66,7 +66,7 @@ class Reference:
     def answers(self, program):
         return tuple(bool(run(program, scene, self.grammar)) for scene in self.scenes)
 
-    def _cheapest(self, type_, depth, watched=frozenset()):
+    def _cheapest(self, type_, depth, watched=frozenset(), operators=True):
         """The least cost of every behaviour: a value on each image, and which watched names are used."""
         constants, primitives = self.choices(type_, depth)
         best = {}
@@ -75,6 +75,8 @@ class Reference:
             best[values, watched & {value}] = -log_prob
         for name, log_prob in primitives.items():
             primitive = self.grammar.primitives[name]
+            if primitive.is_operator and not operators:
+                continue
             apply = function(primitive)
             for parts in product(*(self.cheapest(given, depth - 1, watched).items() for given in primitive.arguments)):
                 values = tuple(map(apply, *(values for (values, _), _ in parts)))

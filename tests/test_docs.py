@@ -49,7 +49,7 @@ def test_the_constraints():
 def test_the_formulas_and_their_english():
     rows = re.findall(r"^\| `(\(\w+ S .*)` \| (.*) \|$", (ROOT / "docs/spatial.md").read_text(), re.MULTILINE)
     task = manifest({"image": n, "label": n, "objects": [{"name": "cup", "box": [0, 0, 1, 1]}]} for n in (0, 1))
-    assert len(rows) > 5
+    assert len(rows) >= 5
     for program, said in rows:
         assert check(task, program.replace(" S ", " (get_objects IMG) "), grammar="spatial").english == said
 

@@ -15,6 +15,7 @@ from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.program import symbols
 from vlp_asp.language.sexpression import parse_program
 from vlp_asp.scenes import Row, Scene
+from vlp_asp.synthesis import sampling
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.tasks import Example, Task
 from vlp_asp.tasks.written import write_scene
@@ -69,6 +70,18 @@ def random_formula(rng):
     return rng.choice([f"({head} {body})" for head in heads] + [f"(for_all S {condition(variables)})"])
 
 
+def small_grammar(rng, seed):
+    kept = {"is", "has", *rng.sample(sorted(CONDITIONS.keys() - {"in_part"}), 3)}
+    dropped = [
+        *(CONDITIONS.keys() - kept),
+        "gt?",
+        "eq?",
+        *rng.sample(("exists", "every", "xor", "not", "or"), seed % 3),
+    ]
+    lines = ['include "spatial"', f"without {' '.join(dropped)}", f"depth {rng.choice((3, 4, 5))}", "Int = 0..2"]
+    Path("small.vlp").write_text("\n".join((*lines, "Size = 10% | 20%", "Distance = 20% | 50%")))
+
+
 def test_formulas_mean_what_the_reference_says():
     rng = random.Random(0)
     examples = [Example(str(number), scene=scene(rng)) for number in range(25)]
@@ -86,15 +99,7 @@ def test_formulas_mean_what_the_reference_says():
 @pytest.mark.parametrize("seed", range(11))
 def test_the_proven_rule_is_the_brute_force_optimum(seed):
     rng = random.Random(seed)
-    kept = {"is", "has", *rng.sample(sorted(CONDITIONS.keys() - {"in_part"}), 3)}
-    dropped = [
-        *(CONDITIONS.keys() - kept),
-        "gt?",
-        "eq?",
-        *rng.sample(("exists", "every", "xor", "not", "or"), seed % 3),
-    ]
-    lines = ['include "spatial"', f"without {' '.join(dropped)}", f"depth {rng.choice((3, 4, 5))}", "Int = 0..2"]
-    Path("small.vlp").write_text("\n".join((*lines, "Size = 10% | 20%", "Distance = 20% | 50%")))
+    small_grammar(rng, seed)
     examples = tuple(Example(str(n), None, n % 2 == 0, scene(rng, n % 3, 4, kinds=2)) for n in range(10))
     price, required = rng.choice((5, 7)), [rng.choice(("blue", "ball"))] * (seed % 4 == 3)
 
@@ -108,6 +113,21 @@ def test_the_proven_rule_is_the_brute_force_optimum(seed):
     ]
     assert found.optimal
     assert score == pytest.approx(min(scores), abs=0.02)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_under_accuracy_it_is_the_most_probable_rule_that_fits(seed):
+    rng = random.Random(seed)
+    small_grammar(rng, seed)
+    drawn = [Example(str(n), None, n % 2 == 0, scene(rng, n % 3, 4, kinds=2)) for n in range(24)]
+    behaviours = Formulas(load_grammar(Path("small.vlp")), drawn).rules(10)
+    labels = rng.choice(sorted(answers for answers, _ in behaviours if 8 <= sum(answers) <= 16))
+    examples = tuple(replace(example, label=bool(label)) for example, label in zip(drawn, labels, strict=True))
+
+    found = vlp_asp.solve(Task("t", examples), grammar="small.vlp", objective="accuracy", time_limit=300, analyse=False)
+    rules = Formulas(load_grammar(Path("small.vlp")), examples).rules(0.05 - found.log_prob)
+    assert (found.errors, found.optimal) == (0, True)
+    assert -found.log_prob == pytest.approx(rules[labels, frozenset()], abs=0.02)
 
 
 @pytest.mark.parametrize(
@@ -280,6 +300,15 @@ def test_scenes_without_boxes_or_objects_and_a_crowded_one():
         vlp_asp.solve(Task("t", (*bare, crowd)), grammar="spatial")
 
 
+def test_crowded_scenes_get_a_rule_as_good_as_one_count(monkeypatch):
+    """Relating the objects is made to look so slow that only two images could be searched."""
+    monkeypatch.setitem(sampling._SECONDS_A_TUPLE, 2, 1e6)
+    task = planted("(at_least S 2 (is A cone))")
+    found = vlp_asp.solve(task, grammar="spatial", time_limit=300, analyse=False)
+    assert (found.errors, found.optimal) == (0, False)
+    assert "only 2 of the 40 images" in str(found.proof)
+
+
 def test_many_images_are_proven_from_a_sample_that_grows_by_its_mistakes():
     """The first 80 images cannot tell the rule from a shorter one."""
     task = planted("(exists S (is A cone) (has A red))", 500, most=3)
@@ -289,7 +318,7 @@ def test_many_images_are_proven_from_a_sample_that_grows_by_its_mistakes():
     ordered = tuple(example for _, example in sorted(zip(telling, task.support, strict=True), key=lambda pair: pair[0]))
     found = vlp_asp.solve(Task("t", ordered), grammar="spatial", forbid=["gt?", "eq?"], time_limit=60, out="run")
     assert (found.english, found.errors, found.optimal) == ("there is a red cone", 0, True)
-    assert "presolved." not in Path("run/presolve.lp").read_text()
+    assert "They are a sample." in Path("run/presolve.lp").read_text()
 
 
 def test_a_scene_without_boxes_is_never_taken_for_a_no():

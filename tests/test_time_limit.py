@@ -16,6 +16,7 @@ from vlp_asp import VlpError, solve, worker
 from vlp_asp.worker import streamed
 
 ENDLESS = "n(1..99999).\nodd(A) :- n(A), n(B), n(C), (A*B)\\7 > C\\5+9.\n"
+ENDLESS_VALUE = ENDLESS + "value(slow(S), I, 1) :- row(I, S, _, _), odd(1)."
 SLEEPER = "import time\ndef slow(scene):\n    time.sleep(3600)\n"
 
 
@@ -46,6 +47,13 @@ def test_a_python_test_of_scenes_is_on_the_clock_and_the_others_still_give_a_rul
     assert "'slow' takes too long for the time limit" in str(solution.proof)
     assert solution.seconds["search"] > 1
     assert "slow(" not in Path("run/grammar.lp").read_text()
+
+
+@pytest.mark.parametrize(("kind", "file", "text"), [("python", "slow.py", SLEEPER), ("asp", "slow.lp", ENDLESS_VALUE)])
+def test_a_measure_of_scenes_is_on_the_clock(kind, file, text):
+    Path(file).write_text(text)
+    with pytest.raises(VlpError, match=r"slow.*--time-limit"):
+        solve(party(), grammar=grammar(f'{kind} "{file}"', "slow : Scene -> Float"), time_limit=0.1)
 
 
 def test_a_slow_python_test_that_is_the_only_one_is_an_error():

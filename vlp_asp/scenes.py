@@ -182,3 +182,12 @@ class Vocabulary(NamedTuple):
         new = {word: spelling.of(word) for word in sorted(chain(*other), reverse=True)}
         pairs = zip(self, other, strict=True)
         return Vocabulary(*(tuple(sorted({*ours, *(new[word] for word in theirs)})) for ours, theirs in pairs))
+
+
+def unnamed(kind: str) -> str:
+    """The head of an object of a kind outside the vocabulary. No word matches it, but kinds can still be compared."""
+    return f"{UNNAMED}: {kind}"
+
+
+def is_unnamed(head: str) -> bool:
+    return head.partition(":")[0] == UNNAMED

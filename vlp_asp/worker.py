@@ -61,19 +61,23 @@ def streamed(function: Callable[..., Iterator[_Result]], *arguments: object, sec
 
 
 @contextmanager
-def time_limit(seconds_left: Callable[[], float]) -> Iterator[None]:
+def time_limit(left: Callable[[], float]) -> Iterator[None]:
     """Bounds all the work on users' ASP and functions inside it, however deep in the calls that happens."""
-    token = _seconds_left.set(lambda: max(seconds_left(), LEAST_SECONDS))
+    token = _seconds_left.set(lambda: max(left(), LEAST_SECONDS))
     try:
         yield
     finally:
         _seconds_left.reset(token)
 
 
+def seconds_left() -> float:
+    return _seconds_left.get()()
+
+
 def with_users_asp(place: str, function: Callable[..., _Result], *arguments: object) -> _Result:
     """The result of a function that grounds the ASP of `place`, from another process and within the time limit."""
     try:
-        (result,) = streamed(_once, function, arguments, seconds=_seconds_left.get()())
+        (result,) = streamed(_once, function, arguments, seconds=seconds_left())
     except TimeoutError:
         raise SlowAspError(place) from None
     except OutOfMemoryError as error:

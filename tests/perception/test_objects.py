@@ -15,7 +15,7 @@ from vlp_asp.perception.detection import naming
 from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.perceiver import Perceiver
 from vlp_asp.perception.settings import PerceptionSettings
-from vlp_asp.scenes import UNNAMED, SymbolCounts, Vocabulary, believed
+from vlp_asp.scenes import SymbolCounts, Vocabulary, believed, is_unnamed
 from vlp_asp.tasks.task import Example
 
 BOXES = PerceptionSettings(boxes=True)
@@ -48,7 +48,7 @@ def test_drawn_shapes_are_certain_and_a_kind_outside_the_vocabulary_is_still_a_r
     words = perceiver.discover([drawing(("circle", "red")), drawing(("star", "blue"), label=False)], COUNTS).kept
     assert words == Vocabulary(("circle", "star"), ("blue", "red"))
     seen = rows(perceiver, drawing(("circle", "blue"), ("triangle", "green")), words)
-    assert [(*row, row.confidences) for row in seen] == [("circle", "blue", ()), (UNNAMED, "green", ())]
+    assert [(*row, row.confidences) for row in seen] == [("circle", "blue", ()), ("thing: triangle", "green", ())]
     assert seen[0].box == pytest.approx(np.array([25, 125, 95, 195]) / SIDE, abs=0.005)
 
 
@@ -114,5 +114,5 @@ print("torch" in sys.modules)
 def test_a_users_word_that_the_detector_lacks_is_looked_for_in_a_photo():
     photo = Example("photo", Image.fromarray(data.astronaut()), True)
     seen = rows(Perceiver(BOXES), photo, Vocabulary(("flag", "person", "tree")))
-    assert {row.head for row in seen} - {UNNAMED} == {"flag", "person"}
+    assert {row.head for row in seen if not is_unnamed(row.head)} == {"flag", "person"}
     assert min(row.box[2] for row in seen if row.head == "flag") < 0.3

@@ -29,7 +29,7 @@ def analyse(
     retrial = Retrial(synthesis)
     seen = retrial.examples
     twice = contradictions(synthesis.specification.meaning.examples, identities)
-    if retrial.prior.quantifiers and not synthesis.saw_all:  # other formulas that fit a sample say nothing
+    if synthesis.is_from_a_sample:
         return verdict._replace(in_both_classes=twice)
     alike = contradictions(seen, retrial.alike().tolist())
     result = verdict._replace(in_both_classes=twice, look_alike=tuple(group for group in alike if group not in twice))

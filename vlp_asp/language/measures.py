@@ -115,3 +115,10 @@ def signature_problem(primitive: Primitive, enumerations: Collection[str]) -> st
     if taken := sorted(special.intersection(arguments)):
         return f"takes a {taken[0]}, which only the built-in comparisons do"
     return None
+
+
+def reads_pixels(measure: Program, grammar: Grammar) -> bool:
+    """Whether taking it is perception. A measure of a scene alone is part of the search."""
+    primitive = primitive_of(measure, grammar)
+    is_of_a_scene = SCENE in primitive.arguments and {IMAGE, THINGS}.isdisjoint(primitive.arguments)
+    return primitive.in_python and not is_of_a_scene

@@ -8,6 +8,7 @@ from math import inf, log
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.looks import phrases_read
+from vlp_asp.language.measures import reads_pixels
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import FLOAT, Call
 from vlp_asp.learning.fitted_tests import Offer
@@ -51,6 +52,8 @@ class Evidence:
     considered: Vocabulary = field(default=Vocabulary())
     """The words that were put to the model."""
     notes: tuple[str, ...] = ()
+    spent: float = 0.0
+    """The seconds of the time limit that measuring scenes has taken."""
 
     @classmethod
     def of(cls, task: Task, options: Options, perceiver: Perceiver) -> "Evidence":
@@ -78,9 +81,12 @@ class Evidence:
         seen = replace(more, support=more.see(self.task.support))
         if not seen.grammar.has_measures:
             return seen
-        return replace(
-            seen, support=measured(seen.support, seen.grammar, seen._estimate(range(len(seen.support))).measures)
-        )
+        grammar, measures = seen.grammar, seen._estimate(range(len(seen.support))).measures
+        support = measured(seen.support, grammar, [one for one in measures if reads_pixels(one, grammar)])
+        clock = Clock(self.options.time_limit, spent=self.spent)
+        with time_limit(lambda: clock.left):
+            support = measured(support, grammar, measures)
+        return replace(seen, support=support, spent=clock.elapsed)
 
     @cached_property
     def scenes(self) -> list[Scene]:
@@ -136,7 +142,7 @@ class Evidence:
 
     def search(self, seconds: float, yield_above: float = inf) -> Synthesis:
         """A search whose best rule scores above `yield_above` stops at half of its time."""
-        clock = Clock(seconds)
+        clock = Clock(seconds, spent=self.spent)
         prior = self.prior()
         return synthesize(
             Meaning(self.grammar, self.support, self.perceiver.ask),
@@ -147,5 +153,6 @@ class Evidence:
             threads=self.options.threads,
             presolve=self.options.presolve,
             fitted={test: offer.charge for test, offer in self.offers.items()},
+            sample_first=self.options.top == 1 or bool(prior.quantifiers),
             yield_above=yield_above,
         )

@@ -17,7 +17,7 @@ from vlp_asp.perception.forecast import Workload
 from vlp_asp.perception.pictures import has_pixels
 from vlp_asp.perception.probing.words import mentioned
 from vlp_asp.rules.needs import reads_scenes, usable
-from vlp_asp.scenes import LONGEST_WORD, MOST_SYMBOLS, UNNAMED, SymbolCounts, Vocabulary, canonical, is_word
+from vlp_asp.scenes import LONGEST_WORD, MOST_SYMBOLS, SymbolCounts, Vocabulary, canonical, is_unnamed, is_word
 from vlp_asp.synthesis.meaning.measuring import found, measure_notes
 from vlp_asp.text import some
 
@@ -80,7 +80,7 @@ def _with_facts(evidence: Evidence) -> Evidence:
     if reads_scenes(usable(grammar.without(options.forbid))):
         written = Vocabulary.of(example.scene for example in task.support if example.scene)
         if evidence.perceiver.is_restored:
-            written = written._replace(objects=tuple(word for word in written.objects if word != UNNAMED))
+            written = written._replace(objects=tuple(word for word in written.objects if not is_unnamed(word)))
         words = words.union(written)
         if unwritten := [example for example in task.support if example.scene is None]:
             discovered, considered = evidence.perceiver.discover(

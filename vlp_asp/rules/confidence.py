@@ -13,7 +13,7 @@ from vlp_asp.language.looks import ANSWERS_YES, TESTS, phrases_in
 from vlp_asp.language.measures import Comparison
 from vlp_asp.language.program import CONFIDENCE, Call, Constant, Program, parts
 from vlp_asp.rules.needs import words_read
-from vlp_asp.scenes import CERTAIN, LIKELY, UNNAMED, Row, Scene
+from vlp_asp.scenes import CERTAIN, LIKELY, Row, Scene, is_unnamed
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.meaning.measuring import value_of
 from vlp_asp.synthesis.meaning.table import Array
@@ -141,7 +141,7 @@ def _readings(
     test: Program, grammar: Grammar, doubts: tuple[int, ...], asks: bool
 ) -> Callable[[Example], list[tuple[int, float]]]:
     """For an image, one of each run of `doubts` under which the test reads the same facts, with that run's share."""
-    words = {UNNAMED}.union(*words_read(test, grammar))
+    words = set[str]().union(*words_read(test, grammar))
     cuts = {LIKELY, *(int(one.value) for one in parts(test) if isinstance(one, Constant) and one.type == CONFIDENCE)}
 
     @cache
@@ -155,7 +155,7 @@ def _readings(
     def of(example: Example) -> list[tuple[int, float]]:
         scene = example.scene or Scene()
         rows = (row for row in scene.objects + scene.actions if row.confidences)
-        read = (sure for row in rows for sure in row.confidences if not words.isdisjoint(row))
+        read = (sure for row in rows for sure in row.confidences if is_unnamed(row.head) or not words.isdisjoint(row))
         return distinct(frozenset(range(CERTAIN) if asks or doubts is _COARSE else read), doubts)
 
     return of

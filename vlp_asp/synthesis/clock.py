@@ -6,11 +6,13 @@ from time import perf_counter
 
 
 class Clock:
-    def __init__(self, limit: float, whole: "Clock | None" = None, stop: Callable[[], bool] | None = None) -> None:
+    def __init__(
+        self, limit: float, whole: "Clock | None" = None, stop: Callable[[], bool] | None = None, spent: float = 0.0
+    ) -> None:
         """A part of a `whole` clock pauses and ends with it. Any clock ends early when `stop` says so."""
         self.limit, self._whole, self._stop = limit, whole, stop
         self._pauses: list[float] = whole._pauses if whole else [0.0]
-        self._start = self._now()
+        self._start = self._now() - spent
 
     @property
     def elapsed(self) -> float:

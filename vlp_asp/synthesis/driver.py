@@ -64,11 +64,11 @@ class Driver:
         # The first request gets a moment even if no time is left, so that there is some rule.
         self._offer = self.sources.tests(UNBOUNDED, Clock(max(0, self.clock.left) + 0.1))
 
-    def presolved(self, known: Sequence[Found]) -> Searched:
+    def presolved(self) -> Searched:
         """The presolve bounds and reduces the problem, and clingo solves what is left."""
         try:
-            self._narrow(known)
-            self._search_of_last_offer(known).run()
+            self._narrow()
+            self._search_of_last_offer().run()
         except KeyboardInterrupt:
             self._interrupted = True
         search = self._search
@@ -93,7 +93,7 @@ class Driver:
     def by_clingo_alone(self) -> Searched:
         """Clingo gets the whole run folder. Only tests that are too many to list are still narrowed down first."""
         specification, clock = self.specification, self.clock
-        self._narrow(())
+        self._narrow()
         listed = [self._offer.tests.cheapest(specification.watched), *([self._search.used] if self._search else [])]
         self._search = None
         lacking = self._offer.lacking
@@ -118,29 +118,29 @@ class Driver:
         proof = self._proof(lacking or (None if exhausted else OUT_OF_TIME), fewest_errors=perfect)
         return self._searched(best, [best], proof, listed, {})
 
-    def _narrow(self, known: Sequence[Found]) -> None:
+    def _narrow(self) -> None:
         """While a source can offer more: find a good rule quickly, and ask again within its score."""
         growing, rounds = self.clock.share(_GROWING_SHARE), 0
         while self._offer.grows and not growing.expired:
             rounds += 1
             with suppress(NoRuleError):  # the constraints may need a test that is still to come
-                self._search_over_offer(known, self.clock).run(rounds, prove=False)
+                self._search_over_offer(self.clock).run(rounds, prove=False)
             search = self._search
             best: list[Program] = list(search.best.tests) if search and search.best else []
             self._offer = self.sources.tests(search.bound if search else UNBOUNDED, growing, best)
 
-    def _search_of_last_offer(self, known: Sequence[Found]) -> Search:
+    def _search_of_last_offer(self) -> Search:
         clock = self.clock
         if self._search:  # one pass over so many tests cannot be interrupted
             cells = len(self._offer.tests.values) * len(self.specification.labels)
             clock = Clock(clock.left - min(clock.left / 4, 3 * SECONDS_A_CELL * cells), clock)
-        return self._search_over_offer(known, clock)
+        return self._search_over_offer(clock)
 
-    def _search_over_offer(self, known: Sequence[Found], clock: Clock) -> Search:
+    def _search_over_offer(self, clock: Clock) -> Search:
         """It starts from the best rule of the search before it, whose tests a fuller offer may have dropped."""
-        earlier, tests = self._search, self._offer.tests
+        earlier, tests, known = self._search, self._offer.tests, []
         if earlier and earlier.best:
-            tests, known = joined_terms([tests, earlier.used], BOOL), [*known, earlier.best]
+            tests, known = joined_terms([tests, earlier.used], BOOL), [earlier.best]
         search = Search.over(self.specification, tests, self.sources.tabulation.operators, clock, self.threads)
         if search is None:
             raise NoRuleError(NO_RULE)

@@ -4,13 +4,12 @@ from math import prod
 
 import numpy as np
 
-from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import CONFIDENCE
 from vlp_asp.synthesis.candidates.tabulate import MOST_CELLS, direct_requests
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.grounded import BATCH, ground_size
-from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.meaning.table import Array
+from vlp_asp.synthesis.specification import Specification
 
 _READING_SHARE = 0.55
 """Of the time limit, that grounding the scenes may take."""
@@ -21,8 +20,8 @@ SECONDS_A_CELL = 1e-8
 _PROBE = BATCH // 10
 
 _RELATING_SHARE = 0.5
-_SECONDS_A_PAIR, _SECONDS_A_TRIPLE = 3e-5, 1e-6
-"""For grounding all conditions of formulas on an ordered pair of objects, and on a triple."""
+_SECONDS_A_TUPLE = {1: 1e-4, 2: 3e-5, 3: 1e-6}
+"""For grounding all conditions of formulas on one object, on an ordered pair, and on a triple."""
 
 
 def in_turns(labels: Array) -> Array:
@@ -31,23 +30,24 @@ def in_turns(labels: Array) -> Array:
     return np.argsort(share, kind="stable")
 
 
-def triples_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> bool:
-    """Whether the conditions on three objects can be ground too. They are given up before any image is."""
-    return bool(_relating_seconds(meaning, prior, triples=True).sum() <= _RELATING_SHARE * clock.left + 0.25)
+def related_in_time(specification: Specification, clock: Clock) -> int:
+    """How many objects a condition may relate. Those on three are given up before any image is."""
+    seconds = _relating_seconds(specification, 2) + _relating_seconds(specification, 3)
+    return min(specification.most_related, 3 if seconds.sum() <= _RELATING_SHARE * clock.left + 0.25 else 2)
 
 
-def _relating_seconds(meaning: Meaning, prior: Prior, triples: bool) -> Array:
-    """For each image, what grounding the conditions of formulas takes."""
-    objects = np.array([len(e.scene.objects) if e.scene else 0 for e in meaning.examples] if prior.quantifiers else [0])
-    readings = 1 + len(prior.constants(CONFIDENCE))
-    return np.asarray(readings * (objects**2 * _SECONDS_A_PAIR + triples * objects**3 * _SECONDS_A_TRIPLE))
+def _relating_seconds(specification: Specification, related: int) -> Array:
+    """For each image, what grounding the conditions on so many objects takes."""
+    prior, examples = specification.prior, specification.meaning.examples
+    objects = np.array([len(one.scene.objects) if one.scene else 0 for one in examples] if prior.quantifiers else [0])
+    return np.asarray((1 + len(prior.constants(CONFIDENCE))) * objects**related * _SECONDS_A_TUPLE[related])
 
 
-def readable_in_time(meaning: Meaning, prior: Prior, clock: Clock) -> Array:
+def readable_in_time(specification: Specification, clock: Clock) -> Array:
     """All the images, or as many of each class as fit in memory and a share of the limit, judging by a few."""
-    examples = meaning.examples
+    meaning, prior, examples = specification.meaning, specification.prior, specification.meaning.examples
     sizes = np.array([ground_size(example.scene) for example in examples])
-    relating = _relating_seconds(meaning, prior, triples=False)
+    relating = _relating_seconds(specification, min(2, specification.most_related))
     allowed = _RELATING_SHARE * clock.left + 0.2
     if sizes.sum() <= 4 * _PROBE and relating.sum() <= allowed:
         return np.arange(len(examples))

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import inf
 
+from vlp_asp.language.formula import MOST_RELATED
 from vlp_asp.language.prior import Prior
 from vlp_asp.language.program import Call, Program
 from vlp_asp.synthesis.asp.restriction import Restriction
@@ -29,6 +30,8 @@ class Specification:
     restriction: Restriction | None
     fitted: Mapping[Call, float]
     """The fitted tests on offer, each with its charge in nats."""
+    most_related: int = MOST_RELATED
+    """Conditions on more objects than this are left out."""
 
     @cached_property
     def constraints(self) -> Restriction | None:

@@ -12,12 +12,12 @@ from threadpoolctl import ThreadpoolController
 
 from vlp_asp.errors import SearchError
 from vlp_asp.language.prior import Prior
-from vlp_asp.language.program import Call, Program, mentions
+from vlp_asp.language.program import Call, Program
 from vlp_asp.synthesis.asp.compile import folder_files
 from vlp_asp.synthesis.asp.restriction import Restriction
 from vlp_asp.synthesis.candidates.terms import SCALE
 from vlp_asp.synthesis.clock import Clock
-from vlp_asp.synthesis.driver import Driver, Searched
+from vlp_asp.synthesis.driver import INTERRUPTED, Driver, Searched
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.objective import Objective
@@ -26,10 +26,12 @@ from vlp_asp.synthesis.sampling import in_turns, readable_in_time
 from vlp_asp.synthesis.specification import Specification
 from vlp_asp.worker import time_limit
 
-# Formulas take long on many images, so there a sample is tried first.
-_FIRST_SAMPLE, _MOST_IN_A_SAMPLE = 60, 300
-_SAMPLE_SHARE = 0.6
-_CHECKED = 500
+_MANY_IMAGES, _MANY_FOR_FORMULAS = 3_000, 300
+"""Of more, a sample is tried first."""
+
+_FIRST_SAMPLE, _FIRST_CHECKED = 60, 300
+_SAMPLE_SHARE, _SHARE_FOR_FORMULAS = 0.3, 0.6
+_UNRELATED_SHARE = 1 / 3
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,7 @@ class Synthesis:
     searched: Searched
     """The search itself, which may have seen only some of them. It is for `synthesis` alone."""
     proof: Proof
-    seconds: float
+    seconds: float = 0.0
 
     @property
     def rule(self) -> Program:
@@ -75,11 +77,16 @@ class Synthesis:
 
     @property
     def notes(self) -> list[str]:
-        return self.searched.sources.tabulation.notes
+        return self.searched.sources.tabulation.notes if self.saw_all else []
 
     @property
     def saw_all(self) -> bool:
         return len(self.searched.best.answers) == len(self.specification.labels)
+
+    @property
+    def is_from_a_sample(self) -> bool:
+        """Whether the images that the search saw were picked, so that other rules that fit them say nothing."""
+        return not self.saw_all and (self.proof.optimal or bool(self.specification.prior.quantifiers))
 
     def files(self) -> dict[str, str]:
         """The `.lp` files of the run folder."""
@@ -98,13 +105,13 @@ def synthesize(
     threads: int = 1,
     presolve: bool = True,
     fitted: Mapping[Call, float] = MappingProxyType({}),
-    start: Program | None = None,
+    sample_first: bool = True,
     yield_above: float = inf,
 ) -> Synthesis:
     """The best rule for the labelled images of `meaning`.
 
-    `fitted` maps each fitted test on offer to its charge in nats. `start` is a known rule, which bounds the search if
-    the grammar derives it. At half time the search stops if its best rule's `score` is still above `yield_above`.
+    `fitted` maps each fitted test on offer to its charge in nats. With `sample_first`, a rule for many images may be
+    proven from a few of them. At half time the search stops if its best rule's `score` is still above `yield_above`.
     """
     if not prior.productions:
         raise SearchError(
@@ -112,58 +119,85 @@ def synthesize(
             f"{prior.grammar.depth} with the symbols and primitives that are left."
         )
     labels, every = meaning.labels, np.arange(len(meaning.examples))
-    whole = Specification(
-        meaning, prior, objective, labels, objective.stakes(labels, meaning.weights), every, restriction, fitted
-    )
+    stakes = objective.stakes(labels, meaning.weights)
+    whole = Specification(meaning, prior, objective, labels, stakes, every, restriction, fitted)
 
-    def search(images: Array, clock: Clock, yield_above: float = inf) -> Searched:
-        part = whole.among(images)
-        driver = Driver(part, clock, threads, yield_above)
-        if not presolve:
-            return driver.by_clingo_alone()
-        usable = start and part.derives(start) and mentions(start).isdisjoint(driver.sources.tabulation.too_slow)
-        return driver.presolved([part.found(start)] if start and usable else [])
+    def search(specification: Specification, clock: Clock, yield_above: float = inf) -> Synthesis:
+        driver = Driver(specification, clock, threads, yield_above)
+        searched = driver.presolved() if presolve else driver.by_clingo_alone()
+        return Synthesis(whole, searched, searched.proof)
 
     with limited_threads(threads), time_limit(lambda: clock.left):
-        tries_a_sample = presolve and prior.quantifiers and len(every) > _MOST_IN_A_SAMPLE
-        if tries_a_sample and (searched := _from_a_sample(search, meaning, clock.share(_SAMPLE_SHARE))):
-            return Synthesis(whole, searched, searched.proof, clock.elapsed)
-        images = readable_in_time(meaning, prior, clock)
-        searched = search(images, clock, yield_above)
-    proof = searched.proof
-    if len(images) < len(every):
-        stopped = f"time and memory allow grounding only {len(images):,} of the {len(every):,} images"
-        proof = replace(proof, optimal=False, fewest_errors=False, up_to_tests=0, stopped=stopped, tests_left=None)
-    return Synthesis(whole, searched, proof, clock.elapsed)
+        found = _from_a_sample(search, whole, clock) if presolve and sample_first else None
+        found = found or _from_all_that_fit(search, whole, clock, yield_above)
+    return replace(found, seconds=clock.elapsed)
 
 
-def _from_a_sample(search: Callable[[Array, Clock], Searched], meaning: Meaning, clock: Clock) -> Searched | None:
+def _from_a_sample(search: Callable[..., Synthesis], whole: Specification, clock: Clock) -> Synthesis | None:
     """A rule that is the best on some images, and right on all the others, is the best on all: no rule gains by them.
 
     The sample grows by the images that its best rule gets wrong, as long as it is small enough for a proof.
     """
-    order = in_turns(meaning.labels)
+    many, share = (
+        (_MANY_FOR_FORMULAS, _SHARE_FOR_FORMULAS) if whole.prior.quantifiers else (_MANY_IMAGES, _SAMPLE_SHARE)
+    )
+    if len(whole.labels) <= many:
+        return None
+    clock, order = clock.share(share), in_turns(whole.labels)
     images = np.sort(order[:_FIRST_SAMPLE])
-    while len(images) <= _MOST_IN_A_SAMPLE and not clock.expired:
+    while len(images) <= many and not clock.expired:
         try:
-            searched = search(images, clock.share(1 / 2))
+            found = search(whole.among(images), clock.share(1 / 2))
         except SearchError:  # which may be for want of time, or of images
             return None
-        if searched.interrupted:
-            return searched._replace(proof=replace(searched.proof, optimal=False, fewest_errors=False, up_to_tests=0))
-        rule, others, wrong = searched.best.rule, order[~np.isin(order, images)], list[int]()
-        for start in range(0, len(others), _CHECKED):
-            if clock.expired:
-                return None
-            some = others[start : start + _CHECKED]
-            if wrong := some[meaning.among(some).evaluate([rule])[rule] != meaning.labels[some]].tolist():
-                break
-        if not wrong:
-            return searched
-        if not searched.proof.optimal:
+        if found.interrupted:
+            return _unproven(found, INTERRUPTED)
+        wrong = _first_mistakes(found.rule, whole.meaning, order[~np.isin(order, images)], clock)
+        if wrong == []:
+            return found
+        if wrong is None or not found.proof.optimal:
             return None
         images = np.union1d(images, wrong[: _FIRST_SAMPLE // 2])
     return None
+
+
+def _first_mistakes(rule: Program, meaning: Meaning, images: Array, clock: Clock) -> list[int] | None:
+    """Some of the images that the rule gets wrong, if there are any. None if the time runs out."""
+    start = 0
+    while start < len(images):
+        if clock.expired:
+            return None
+        some = images[start : start + max(_FIRST_CHECKED, start // 2)]
+        if wrong := some[meaning.among(some).evaluate([rule])[rule] != meaning.labels[some]].tolist():
+            return list(wrong)
+        start += len(some)
+    return []
+
+
+def _from_all_that_fit(
+    search: Callable[..., Synthesis], whole: Specification, clock: Clock, yield_above: float
+) -> Synthesis:
+    """Crowded scenes are searched twice: many of them without relations between objects, and a few with those."""
+    images, found = readable_in_time(whole, clock), []
+    if len(images) == len(whole.labels):
+        return search(whole, clock, yield_above)
+    if whole.prior.quantifiers:
+        unrelated, share = replace(whole, most_related=1), clock.share(_UNRELATED_SHARE)
+        if len(more := readable_in_time(unrelated, share)) > len(images):
+            found.append(search(unrelated.among(more), share))
+            if found[0].interrupted:
+                return _unproven(found[0], INTERRUPTED)
+            images = readable_in_time(whole, clock)
+    found.append(search(whole.among(images), clock, yield_above))
+    best = min(found, key=lambda one: whole.found(one.rule).score) if found[1:] else found[0]
+    best = replace(best, searched=best.searched._replace(interrupted=found[-1].interrupted))
+    return _unproven(
+        best, f"time and memory allow a full search of only {len(images):,} of the {len(whole.labels):,} images"
+    )
+
+
+def _unproven(synthesis: Synthesis, stopped: str) -> Synthesis:
+    return replace(synthesis, proof=Proof(stopped=stopped, among=synthesis.proof.among, tests=synthesis.proof.tests))
 
 
 def limited_threads(threads: int) -> AbstractContextManager[object]:

@@ -15,7 +15,7 @@ from vlp_asp.perception.looks.embedder import Embedder
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.probing.calibration import logistic, percent
 from vlp_asp.perception.ranking import Array
-from vlp_asp.scenes import UNNAMED, Box
+from vlp_asp.scenes import Box, unnamed
 
 if TYPE_CHECKING:
     from PIL import Image
@@ -73,9 +73,9 @@ class Namer(NamedTuple):
 
     def choose(self, crop: Crop, words: Sequence[str]) -> tuple[str, int]:
         """The word that fits best, and the confidence in it against the others."""
-        scores = self.scores(crop, words)
-        if not words or scores.max() < self.scores(crop, KINDS).max() - MISFIT:
-            return UNNAMED, 99
+        scores, others = self.scores(crop, words), self.scores(crop, KINDS)
+        if not words or scores.max() < others.max() - MISFIT:
+            return unnamed(KINDS[int(others.argmax())]), 99
         return words[int(scores.argmax())], percent(1 / np.exp(scores - scores.max()).sum())
 
     def shininess(self, crop: Crop, glints: float) -> int:

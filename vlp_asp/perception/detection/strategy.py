@@ -15,7 +15,7 @@ from vlp_asp.perception.probing.scene import HOPELESS
 from vlp_asp.perception.probing.strategy import Probing
 from vlp_asp.perception.ranking import telling
 from vlp_asp.progress import track
-from vlp_asp.scenes import CERTAIN, COLOURS, LIKELY, UNNAMED, Row, Scene, SymbolCounts, Vocabulary
+from vlp_asp.scenes import CERTAIN, COLOURS, LIKELY, UNNAMED, Row, Scene, SymbolCounts, Vocabulary, unnamed
 
 SHINY, MATTE = "shiny", "matte"
 
@@ -84,7 +84,7 @@ class Finding:
             word, sureness = self.finder.namer.choose(crop, [own, *users])
             if word in users:
                 return word, sureness
-        return own if own in kinds else UNNAMED, CERTAIN
+        return own if own in kinds else unnamed(own), CERTAIN
 
     def _tags(self, picture: Picture, found: Found, head: str, properties: Sequence[str]) -> dict[str, int]:
         """The colour is always given, so that colours can be compared. Other tags must be in the vocabulary."""

@@ -47,7 +47,7 @@ def measured(examples: Sequence[Example], grammar: Grammar, measures: Iterable[P
     if in_python or (grammar.finder and not all(example.scene for example in examples)):
         from vlp_asp.synthesis.meaning.python_measures import python_values
 
-        scenes, values = python_values(examples, grammar, in_python)
+        scenes, values = zip(*python_values(examples, grammar, in_python), strict=True)
         examples = [replace(example, scene=scene) for example, scene in zip(examples, scenes, strict=True)]
         examples = _with(examples, [keys[measure] for measure in in_python], values)
     if in_asp := [measure for measure in new if not primitive_of(measure, grammar).in_python]:

@@ -1,11 +1,12 @@
 """Calling the Python functions that find objects, measure, and test objects."""
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
 from decimal import Decimal
 from functools import cached_property, partial
 from itertools import permutations
+from math import inf
 from numbers import Real
 from pathlib import Path
 from time import monotonic
@@ -14,10 +15,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vlp_asp import cache
-from vlp_asp.errors import LanguageError, TaskError, VlpError
+from vlp_asp.errors import LanguageError, SlowPluginError, TaskError, VlpError
 from vlp_asp.language.formula import arity
 from vlp_asp.language.grammar import Grammar, Primitive
-from vlp_asp.language.measures import primitive_of
+from vlp_asp.language.measures import primitive_of, reads_pixels
 from vlp_asp.language.program import IMAGE, MEASURE, SCENE, THINGS, Call, Constant, Program
 from vlp_asp.language.python_file import describe_failure
 from vlp_asp.language.thresholds import significant
@@ -25,7 +26,9 @@ from vlp_asp.progress import track
 from vlp_asp.scenes import LIKELY, MOST_OBJECTS, Row, Scene, believed, canonical, is_word
 from vlp_asp.synthesis.meaning.plugins import python_value
 from vlp_asp.tasks.task import Example
+from vlp_asp.text import some
 from vlp_asp.things import BoxedThing, Thing
+from vlp_asp.worker import collected, seconds_left
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -36,28 +39,36 @@ _STORING_SECONDS = 2
 
 def python_values(
     examples: Sequence[Example], grammar: Grammar, measures: Sequence[Program]
-) -> tuple[list[Scene | None], list[list[Any]]]:
-    """For each example its scene, and the value of each measure."""
-    scenes, values = [], []
+) -> list[tuple[Scene | None, list[Any]]]:
+    """For each example its scene, and the value of each measure. Functions of scenes must keep to the time limit."""
+    timed = [primitive_of(measure, grammar) for measure in measures if not reads_pixels(measure, grammar)]
+    try:
+        with redirect_stdout(sys.stderr):
+            return collected(_each_example(examples, grammar, measures), seconds_left() if timed else inf)
+    except TimeoutError:
+        names = some(sorted({primitive.name for primitive in timed}))
+        raise SlowPluginError(f"{timed[0].place}: measuring {names} takes too long. Raise --time-limit.") from None
+
+
+def _each_example(
+    examples: Sequence[Example], grammar: Grammar, measures: Sequence[Program]
+) -> Iterator[tuple[Scene | None, list[Any]]]:
     store = cache.Cache()
     by_primitive: dict[str, list[Program]] = {}
     for measure in measures:
         by_primitive.setdefault(primitive_of(measure, grammar).name, []).append(measure)
     new: dict[str, Any] = {}
     stored_at = monotonic()
-    with redirect_stdout(sys.stderr):
-        for example in track(examples, "Measuring"):
-            subject = _Subject(example, grammar, store)
-            found: dict[Program, Any] = {}
-            for name, own in by_primitive.items():
-                found.update(zip(own, subject.values(grammar.primitives[name], own), strict=True))
-            scenes.append(subject.scene)
-            values.append([found[measure] for measure in measures])
-            new |= subject.new
-            if new and (len(values) == len(examples) or monotonic() > stored_at + _STORING_SECONDS):
-                store.put(new)
-                new, stored_at = {}, monotonic()
-    return scenes, values
+    for example in track(examples, "Measuring"):
+        subject = _Subject(example, grammar, store)
+        found: dict[Program, Any] = {}
+        for name, own in by_primitive.items():
+            found.update(zip(own, subject.values(grammar.primitives[name], own), strict=True))
+        yield subject.scene, [found[measure] for measure in measures]
+        new |= subject.new
+        if new and (example is examples[-1] or monotonic() > stored_at + _STORING_SECONDS):
+            store.put(new)
+            new, stored_at = {}, monotonic()
 
 
 class _Subject:
@@ -80,7 +91,7 @@ class _Subject:
         def compute() -> list[Any]:
             return [self._value(primitive, measure) for measure in measures]
 
-        if SCENE in primitive.arguments and {IMAGE, THINGS}.isdisjoint(primitive.arguments):
+        if not reads_pixels(measures[0], self.grammar):
             return compute()
         reads_objects = IMAGE not in primitive.arguments or not {SCENE, THINGS}.isdisjoint(primitive.arguments)
         objects = repr(self.scene) if reads_objects else None

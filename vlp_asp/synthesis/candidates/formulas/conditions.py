@@ -57,12 +57,12 @@ def tabulate_conditions(
     scenes: Sequence[Program],
     meaning: Meaning,
     watched: Collection[str],
-    triples: bool,
+    most_related: int,
     thresholds: Thresholds,
 ) -> Iterator[Conditions]:
-    """Without `triples`, conditions on three objects are left out, unless there are no others."""
+    """Conditions on more than `most_related` objects are left out, unless there are no others."""
     every = tuple(_calls(prior, thresholds))
-    calls = tuple(call for call in every if triples or len(variables_of(call)) < MOST_RELATED) or every
+    calls = tuple(call for call in every if len(variables_of(call)) <= most_related) or every
     if (key := (calls, tuple(scenes))) not in meaning.met:
         questions = ["#show.", *_questions(calls, scenes), *asking(calls, scenes)]
         facts = facts_for(calls, meaning.grammar, meaning.examples)

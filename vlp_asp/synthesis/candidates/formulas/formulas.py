@@ -19,7 +19,7 @@ from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.facts import step_facts
 from vlp_asp.synthesis.meaning.formula_rules import formula_rule
 from vlp_asp.synthesis.meaning.table import Array
-from vlp_asp.synthesis.sampling import in_turns, triples_in_time
+from vlp_asp.synthesis.sampling import in_turns, related_in_time
 from vlp_asp.synthesis.specification import Specification
 
 _EFFORT, _GROWTH = 2.5e6, 5
@@ -40,10 +40,10 @@ class Formulas:
         self.tabulation = tabulation
         prior, scenes = tabulation.prior, tabulation.terms(SCENE)
         sources = list(map(scenes.program, range(len(scenes.row))))
-        triples = triples_in_time(tabulation.meaning, prior, clock)
+        related = related_in_time(specification, clock)
         thresholds = Thresholds(prior.formulas, tabulation.meaning)
         tables = list(
-            tabulate_conditions(prior.formulas, sources, tabulation.meaning, tabulation.watched, triples, thresholds)
+            tabulate_conditions(prior.formulas, sources, tabulation.meaning, tabulation.watched, related, thresholds)
         )
         quantifier = min(int(tabulation.costs(BOOL, one.name).min()) for one in prior.quantifiers)
         self._left_out = quantifier + thresholds.cheapest_left_out
