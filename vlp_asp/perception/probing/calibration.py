@@ -79,4 +79,4 @@ MEASURED: dict[str, Calibrations] = {
 """docs/perception.md says what these were fitted on."""
 
 SECOND_OPINIONS = {DEFAULT_MODEL: SecondOpinion("google/siglip2-base-patch16-224", None, 2.5, 0.67, 28.0)}
-DETECTOR_OPINIONS = {DEFAULT_MODEL: DetectorOpinion("facebook/detr-resnet-50", None, 0.49, 2.0, 0.68, -0.25, -2.25)}
+DETECTOR_OPINIONS = {DEFAULT_MODEL: DetectorOpinion("facebook/detr-resnet-50", None, 0.49, 2.0, 0.68, 0.8, -1.2)}
