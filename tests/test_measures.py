@@ -189,9 +189,10 @@ def test_narrowing_the_thresholds_keeps_the_optimum(seed, monkeypatch):
     assert (narrowed.errors, narrowed.log_prob) == (whole.errors, pytest.approx(whole.log_prob, abs=0.005))
 
 
-def test_three_thresholds_among_twenty_measures_are_recovered_and_proven():
-    values = np.random.default_rng(0).random((20, 1000))
-    task, functions = numbered(values, (values[3] > 0.3) & ((values[8] < 0.4) | (values[15] > 0.6)))
+@pytest.mark.parametrize("join", [np.logical_and, np.logical_or])
+def test_three_thresholds_among_twenty_measures_are_recovered_and_proven(join):
+    values = np.random.default_rng(1000).random((20, 1000))
+    task, functions = numbered(values, (values[3] > 0.3) & join(values[8] < 0.4, values[15] > 0.6))
     solution = solve(task, primitives=functions, analyse=False, time_limit=100, out="run")
     assert (solution.errors, solution.optimal) == (0, True)
     found = {test.split()[1]: float(test.split()[-1][:-1]) for test in solution.rule.tests}

@@ -30,7 +30,7 @@ _MOST_CELLS = 2_000_000
 _OTHER_TESTS = 200
 """The cheapest tests of other sources, beside which promising thresholds are sought."""
 
-_TIME_SHARE = 1 / 3
+_DESCENT_SHARE = 1 / 3
 _MOST_ROUNDS = 5
 
 
@@ -47,7 +47,8 @@ class Measures:
                 f"No measure has two different values on the support images, so there is no rule: {names}."
             )
         self._promising: set[Rung] = set()
-        self._rounds = 0
+        self._bounds: list[int] = []
+        """Of each request so far."""
 
     def tests(self, bound: int, clock: Clock, best: Sequence[Program] = ()) -> Offer:
         images = len(self.specification.labels)
@@ -57,20 +58,27 @@ class Measures:
         with_formulas = bool(self.specification.prior.quantifiers)
         if affordable <= _FEW or (fits and with_formulas):
             return Offer(self._comparisons.terms(self._affordable(bound)))
-        share = Clock(clock.left * _TIME_SHARE)
-        known = len(self._promising)
-        if not known:
-            self._promising = self._spread() | self._ours(self._descent.grown(share))
-        elif rungs := [rung for rung in map(self._comparisons.rung_of, best) if rung]:
-            self._promising |= self._ours(self._descent.refitted(rungs, share))
-        self._rounds += 1
-        grows = (len(self._promising) > known or not best) and self._rounds < _MOST_ROUNDS
-        usable = None if with_formulas else self._usable(bound, share)
+        if self._gathers(bound, best, clock.share(_DESCENT_SHARE)):
+            return Offer(self._comparisons.terms(self._promising), ONLY_THE_PROMISING, grows=True)
+        usable = None if with_formulas else self._usable(bound, clock)
         if usable is not None:
             return Offer(self._comparisons.terms(usable))
-        if fits and not grows:
+        if fits:
             return Offer(self._comparisons.terms(self._affordable(bound)))
-        return Offer(self._comparisons.terms(self._promising), ONLY_THE_PROMISING, grows)
+        return Offer(self._comparisons.terms(self._promising), ONLY_THE_PROMISING)
+
+    def _gathers(self, bound: int, best: Sequence[Program], clock: Clock) -> bool:
+        """Adds promising thresholds while the rule gets better, since narrowing is quick only at a low bound."""
+        self._bounds.append(bound)
+        if len(self._bounds) == 1:  # only a few at first, so that their near twins do not crowd them out of the beam
+            self._promising = self._ours(self._descent.grown(clock)) or self._spread()
+            return True
+        if len(self._bounds) > _MOST_ROUNDS or (len(self._bounds) > 2 and bound == self._bounds[-2]):
+            return False
+        self._promising |= self._spread()
+        if rungs := [rung for rung in map(self._comparisons.rung_of, best) if rung]:
+            self._promising |= self._ours(self._descent.refitted(rungs, clock))
+        return True
 
     def rules(self, tests: Sequence[Call]) -> Iterator[str]:
         primitives = self.specification.prior.grammar.primitives
