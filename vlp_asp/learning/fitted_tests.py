@@ -7,6 +7,7 @@ import numpy as np
 
 from vlp_asp.language import looks
 from vlp_asp.language.program import Call
+from vlp_asp.learning.description import clauses
 from vlp_asp.perception.looks.fitting import Look, cut_midway, greedy_look, left_out_margins, word_ranks
 from vlp_asp.perception.looks.lexicon import lexicon, similarities
 from vlp_asp.perception.perceiver import Perceiver
@@ -16,6 +17,9 @@ from vlp_asp.tasks.task import Example
 
 A_LEFT_OUT_ERROR = 4.0
 """In nats."""
+
+BESIDE_A_DESCRIPTION = 2.0
+"""The factor on that for a look from the lexicon, if the user has said what matters. Their words are the better bet."""
 
 
 class Offer(NamedTuple):
@@ -42,6 +46,7 @@ def fitted_looks(
     forbid: Collection[str],
 ) -> dict[Call, Offer]:
     """A look from the lexicon and the `added` words, and one that begins from each of the user's `phrases`."""
+    phrases = [phrase for phrase in phrases if not _names(phrase, forbid)]
     own = list(dict.fromkeys([*phrases, *added]))
     words = own + [word for word in lexicon().roles if word not in own and not _names(word, forbid)]
     table, labels = similarities(perceiver.embed(support), words, perceiver.embedder), _labels(support)
@@ -54,20 +59,33 @@ def fitted_looks(
         )
         if look.like and look.than:
             like, than = ([words[column] for column in side] for side in (look.like, look.than))
-            offers[looks.looks_more(like, than, look.threshold)] = offer
+            charges = offer.charges * (BESIDE_A_DESCRIPTION if phrases else 1)
+            offers[looks.looks_more(like, than, look.threshold)] = offer._replace(charges=charges)
     return offers
 
 
-def described(support: Sequence[Example], perceiver: Perceiver, phrase: str, asks: bool) -> dict[Call, Offer]:
-    """The phrase as a look, and, if the model is to be asked, as a question. Each has a learnt threshold."""
-    labels = _labels(support)
-    table = np.array(perceiver.similarities(support, [phrase]))
-    look, offer = _fitted(lambda kept: cut_midway(table[kept], labels[kept], [0]), table, labels)
-    offers = {looks.looks_like(phrase, look.threshold): offer}
-    if asks:
+def described(
+    support: Sequence[Example], perceiver: Perceiver, phrase: str, asks: bool, forbid: Collection[str]
+) -> dict[Call, Offer]:
+    """The phrase and its parts as looks, and, if the model is to be asked, the phrase as a question."""
+    labels, offers = _labels(support), {}
+    groups = [clause.alternatives for clause in clauses(phrase)]
+    for group in dict.fromkeys([(phrase,), *groups]):
+        if allowed := [one for one in group if not _names(one, forbid)]:
+            offers |= _any_of(allowed, np.array(perceiver.similarities(support, allowed)), labels)
+    if asks and not _names(phrase, forbid):
         answers = np.array(perceiver.answers(support, [phrase]))
         look, offer = _fitted(lambda kept: cut_midway(answers[kept], labels[kept], [0]), answers, labels)
         offers[looks.answers_yes(phrase, min(CERTAIN, look.threshold + 1))] = offer
+    return offers
+
+
+def _any_of(phrases: Sequence[str], table: Array, labels: Array) -> dict[Call, Offer]:
+    """A positive need be like only one of them, so they share the threshold that suits each image's best."""
+    best, offers = table.max(axis=1, keepdims=True), {}
+    for column, phrase in enumerate(phrases):
+        look, offer = _fitted(lambda kept: cut_midway(best[kept], labels[kept], [0]), table[:, [column]], labels)
+        offers[looks.looks_like(phrase, look.threshold)] = offer
     return offers
 
 
@@ -83,4 +101,4 @@ def _labels(support: Sequence[Example]) -> Array:
 
 
 def _names(phrase: str, words: Collection[str]) -> bool:
-    return any(f" {word.casefold()} " in f" {phrase} " for word in words)
+    return any(f" {word.casefold()} " in f" {phrase} ".replace(", ", " , ") for word in words) or phrase in words

@@ -48,7 +48,9 @@ def looks_alone(evidence: Evidence) -> Evidence:
     if evidence.options.objective == "accuracy" and not evidence.options.describe:
         raise VlpError("--fast has only fitted looks, and --objective accuracy uses none. Add --describe, or drop one.")
     slow = [name for name, one in grammar.primitives.items() if one.kind in ("ask", "asp") or reads_scenes([one])]
-    return _steered(_seen(_with_looks(replace(evidence, grammar=grammar.without([*slow, ANSWERS_YES])))))
+    # Over a few noisy looks, xor only ever explains one odd image away, in a rule that should have said "or".
+    unused = [*slow, ANSWERS_YES, *({"xor"} - set(evidence.options.require))]
+    return _steered(_seen(_with_looks(replace(evidence, grammar=grammar.without(unused)))))
 
 
 def further_grammar(name: str, evidence: Evidence) -> Evidence:
@@ -113,7 +115,7 @@ def _with_looks(evidence: Evidence) -> Evidence:
     allowed = evidence.grammar.primitives.keys() - evidence.steering.forbid
     offers = {}
     for phrase in phrases:
-        offers |= described(support, perceiver, phrase, asks=ANSWERS_YES in allowed)
+        offers |= described(support, perceiver, phrase, ANSWERS_YES in allowed, evidence.steering.forbid)
     if LOOKS_MORE in allowed and options.objective != "accuracy":
         own = given_symbols(options.symbols).union(_words_of(phrases))
         added = [word for words in own for word in words if word not in evidence.steering.forbid]

@@ -67,6 +67,10 @@ class Embedder:
             self._texts |= self._vectors("text", new, self._embed_texts)
         return np.array([self._texts[text] for text in texts])
 
+    def prepare_texts(self) -> None:
+        """Loads now what the first new text would have to wait for."""
+        next(self._embed_texts([""]))
+
     def _stored(self, kind: str, identities: Sequence[str]) -> dict[str, Array]:
         names = self._names(kind, identities)
         known = self._cache.get(names)

@@ -88,7 +88,7 @@ def _matching(ranks: Array) -> tuple[Array, Array]:
 def cut_midway(table: Array, labels: Array, like: Sequence[int], than: Sequence[int] = ()) -> Look:
     scores = table[:, list(like)].sum(axis=1) - table[:, list(than)].sum(axis=1)
     ours, theirs = float(scores[labels].mean()), float(scores[~labels].mean())
-    return Look(tuple(like), tuple(than), round((ours + theirs) / 2), ours - theirs)
+    return Look(tuple(like), tuple(than), round((ours + theirs) / 2), abs(ours - theirs))
 
 
 def left_out_margins(fit: Callable[[Array], Look], table: Array, labels: Array) -> Array:
