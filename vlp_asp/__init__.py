@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from vlp_asp.tasks.datasets.importing import Imported as Imported
     from vlp_asp.tasks.datasets.importing import import_dataset as import_dataset
     from vlp_asp.tasks.inputs import make_task as make_task
+    from vlp_asp.teach.server import teaching_server as teaching_server
+    from vlp_asp.teach.teaching import Teaching as Teaching
     from vlp_asp.things import Thing as Thing
 
 _MODULES = {
@@ -59,6 +61,8 @@ _MODULES = {
     "tasks": ("Example", "Task", "has_classes", "load_task"),
     "tasks.datasets.importing": ("Imported", "import_dataset"),
     "tasks.inputs": ("make_task",),
+    "teach.server": ("teaching_server",),
+    "teach.teaching": ("Teaching",),
     "things": ("Thing",),
 }
 _HOMES = {name: module for module, names in _MODULES.items() for name in names}

@@ -14,12 +14,13 @@ from vlp_asp.cli.benching import bench
 from vlp_asp.cli.importing import import_dataset
 from vlp_asp.cli.learning import check, solve
 from vlp_asp.cli.predicting import predict
+from vlp_asp.cli.teaching import teach
 from vlp_asp.errors import VlpError
 from vlp_asp.text import printable
 
 
 @click.group(
-    commands=[solve, check, predict, import_dataset, bench],
+    commands=[teach, solve, check, predict, import_dataset, bench],
     context_settings={"show_default": True, "max_content_width": 120},
 )
 @click.version_option(package_name="vlp-asp")
