@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vlp_asp.perception.probing.discovery import _one_thing
 from vlp_asp.perception.probing.questions import Probe
+from vlp_asp.perception.probing.trial import _one_thing
 from vlp_asp.perception.probing.words import mentioned
 from vlp_asp.perception.ranking import regrets, telling
 

@@ -10,12 +10,13 @@ from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.looks import phrases_read
 from vlp_asp.language.measures import reads_pixels
 from vlp_asp.language.prior import Prior
-from vlp_asp.language.program import FLOAT, Call
+from vlp_asp.language.program import FLOAT, Call, Program
 from vlp_asp.learning.fitted_tests import Offer
 from vlp_asp.learning.options import Options
 from vlp_asp.learning.steering import Steering
 from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.perceiver import Perceiver
+from vlp_asp.perception.probing.trial import Trial
 from vlp_asp.rules.needs import details, reads_scenes, usable
 from vlp_asp.scenes import CERTAIN, Scene, Vocabulary
 from vlp_asp.synthesis.clock import Clock
@@ -51,6 +52,9 @@ class Evidence:
     """The tests that were fitted to the labels."""
     considered: Vocabulary = field(default=Vocabulary())
     """The words that were put to the model."""
+    trial: Trial | None = None
+    """How some of those were chosen for the vocabulary, beside the `given` words of the user and of written scenes."""
+    given: Vocabulary = field(default=Vocabulary())
     notes: tuple[str, ...] = ()
     spent: float = 0.0
     """The seconds of the time limit that measuring scenes has taken."""
@@ -95,6 +99,11 @@ class Evidence:
     @cached_property
     def is_uncertain(self) -> bool:
         return not all(scene.certain for scene in self.scenes)
+
+    @property
+    def left_out_answers(self) -> dict[Program, Array]:
+        """Of each fitted test, on each support image when it has no part in the fitting."""
+        return {test: offer.left_out > 0 for test, offer in self.offers.items()}
 
     def prior(self, images: Array | None = None) -> Prior:
         """From all the support images, or from those at some positions."""

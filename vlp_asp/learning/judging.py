@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from time import thread_time
 
 import numpy as np
@@ -13,7 +12,7 @@ from vlp_asp.analysis.findings import Analysis
 from vlp_asp.learning.duplicates import Duplicates
 from vlp_asp.learning.evidence import Evidence
 from vlp_asp.learning.loop import Learnt
-from vlp_asp.learning.relearning import relearn
+from vlp_asp.learning.relearning import Relearning
 from vlp_asp.rules.confidence import calibrate
 from vlp_asp.rules.rule import Rule
 from vlp_asp.synthesis.clock import Clock
@@ -57,7 +56,7 @@ def judge(
 def judge_typed(rule: Rule, evidence: Evidence, support: Sequence[Example]) -> tuple[Rule, Analysis]:
     """The support images count as new to a rule that the user typed, unless it has a test that was fitted to them."""
     meaning = Meaning(rule.grammar, support, rule.perceiver.ask)
-    tests = meaning.evaluate([rule.term]) | {test: offer.left_out > 0 for test, offer in evidence.offers.items()}
+    tests = meaning.evaluate([rule.term]) | evidence.left_out_answers
     score = Score.of(meaning.joined(rule.term, tests) > 0.5, meaning.labels)
     return _calibrated(rule, evidence, support, score), Analysis(score.expected, score.may_be_chance)
 
@@ -70,7 +69,7 @@ def _left_out(learnt: Learnt, duplicates: Duplicates) -> Score | None:
     end = thread_time() + seconds
     clock = Clock(_PATIENCE * seconds, stop=lambda: thread_time() > end)
     with limited_threads(1):
-        return left_out_score(partial(relearn, learnt.stages), labels, duplicates.identities, clock)
+        return left_out_score(Relearning(learnt.stages, duplicates.identities), labels, duplicates.identities, clock)
 
 
 def _calibrated(rule: Rule, evidence: Evidence, support: Sequence[Example], score: Score) -> Rule:

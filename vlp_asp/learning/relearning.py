@@ -1,29 +1,66 @@
 """Learning again without some of the support images, from what the models have said already."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
+from dataclasses import replace
 from math import inf
 
+import numpy as np
+
+from vlp_asp.language.program import SYMBOL_TYPES
+from vlp_asp.learning.evidence import Evidence
 from vlp_asp.learning.loop import Stage, convincing
+from vlp_asp.scenes import Vocabulary
 from vlp_asp.synthesis.clock import Clock
+from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.retrial import Retrial
 
 
-def relearn(stages: Sequence[Stage], keep: Array, clock: Clock) -> Array | None:
-    """The answers on all the support images, when only those in the mask `keep` have a say in any choice."""
-    answers, least = None, inf
-    for evidence, synthesis in stages:
-        retrial, offers = Retrial(synthesis), evidence.offers
-        charges = {test: offer.charge_among(keep) for test, offer in offers.items()}
-        findings = retrial.search(
-            clock, keep=keep, prior=evidence.prior(retrial.numbers[keep]), fitted=charges, effort="thorough"
-        )
-        if findings is None or clock.expired:
-            return None
-        found = findings.best
-        if (score := retrial.description_length(found, keep)) < least:
-            tests = {**found.tests, **{test: offer.left_out > 0 for test, offer in offers.items()}}
-            answers, least = synthesis.specification.meaning.joined(found.rule, tests) > 0.5, score
-        if least <= convincing(int(keep.sum())):
-            break
-    return answers
+class Relearning:
+    def __init__(self, stages: Sequence[Stage], identities: Sequence[Hashable]) -> None:
+        self.stages, self.identities = stages, identities
+
+    def __call__(self, keep: Array, clock: Clock) -> Array | None:
+        """The answers on all the support images, when only those in the mask `keep` have a say in any choice."""
+        answers, least = None, inf
+        for original, synthesis in self.stages:
+            retrial, evidence = Retrial(synthesis), self._with_other_words(original, keep)
+            findings = retrial.search(
+                clock,
+                keep=keep,
+                prior=evidence.prior(np.flatnonzero(keep)),
+                fitted={test: offer.charge_among(keep) for test, offer in evidence.offers.items()},
+                meaning=None
+                if evidence is original
+                else Meaning(evidence.grammar, evidence.support, evidence.perceiver.ask),
+                effort="thorough",
+            )
+            if findings is None or clock.expired:
+                return None
+            found = findings.best
+            if (score := retrial.description_length(found, keep)) < least:
+                tests = {**found.tests, **evidence.left_out_answers}
+                answers, least = synthesis.specification.meaning.joined(found.rule, tests) > 0.5, score
+            if least <= convincing(int(keep.sum())):
+                break
+        return answers
+
+    def _with_other_words(self, evidence: Evidence, keep: Array) -> Evidence:
+        """Those that the kept images call for. Of a word that was dropped, all that is known is where it occurs."""
+        trial, before = evidence.trial, evidence.grammar.vocabulary
+        if trial is None:
+            return evidence
+        left_out = {identity for identity, kept in zip(self.identities, keep, strict=True) if not kept}
+        words = evidence.given.union(trial.kept(without=left_out))
+        plugins = [one for one in evidence.grammar.primitives.values() if one.in_python or one.kind == "ask"]
+        if any(type_ in SYMBOL_TYPES for plugin in plugins for type_ in plugin.arguments):
+            words = before.only(word for own in words for word in own)  # A new word would be a new question.
+        if words == before:
+            return evidence
+        new = Vocabulary(*(tuple(sorted(set(now) - set(old))) for now, old in zip(words, before, strict=True)))
+        support = []
+        for example, scene, identity in zip(evidence.support, evidence.scenes, self.identities, strict=True):
+            more = trial.scene(identity, new)
+            scene = replace(scene, objects=scene.objects + more.objects, actions=scene.actions + more.actions)
+            support.append(replace(example, scene=scene))
+        return replace(evidence, grammar=replace(evidence.grammar, vocabulary=words), support=support)

@@ -78,14 +78,14 @@ def _with_facts(evidence: Evidence) -> Evidence:
     words = grammar.vocabulary.union(given_symbols(options.symbols))
     if evidence.perceiver.is_restored or not all(example.scene for example in task.support):
         grammar = replace(grammar, sees_only_vocabulary=not evidence.perceiver.has_boxes)
-    considered = Vocabulary()
+    given, considered, trial = words, Vocabulary(), None
     if reads_scenes(usable(grammar.without(options.forbid))):
         written = Vocabulary.of(example.scene for example in task.support if example.scene)
         if evidence.perceiver.is_restored:
             written = written._replace(objects=tuple(word for word in written.objects if not is_unnamed(word)))
-        words = words.union(written)
+        given = words = words.union(written)
         if unwritten := [example for example in task.support if example.scene is None]:
-            discovered, considered = evidence.perceiver.discover(
+            discovered, considered, trial = evidence.perceiver.discover(
                 unwritten, grammar.symbols, _words_of(_phrases(evidence)), evidence.steering.forbid
             )
             words = words.union(discovered)
@@ -95,7 +95,8 @@ def _with_facts(evidence: Evidence) -> Evidence:
         if len(own) > MOST_SYMBOLS:
             raise TaskError(f"The scenes have {len(own):,} {type_} symbols, and the limit is {MOST_SYMBOLS:,}.")
     notes = (*evidence.notes, *_near_duplicates(words))
-    return replace(evidence, grammar=replace(grammar, vocabulary=words), considered=considered, notes=notes)
+    grammar = replace(grammar, vocabulary=words)
+    return replace(evidence, grammar=grammar, given=given, considered=considered, trial=trial, notes=notes)
 
 
 def _with_looks(evidence: Evidence) -> Evidence:

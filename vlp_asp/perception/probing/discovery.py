@@ -1,7 +1,7 @@
 """Finding a task's words. Captions, the lexicon and the detector suggest some; those that explain the labels stay."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +13,9 @@ from vlp_asp.perception.models.interface import Request
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.probing.calibration import logistic
 from vlp_asp.perception.probing.questions import PRESENCE, Probe, Prober
+from vlp_asp.perception.probing.trial import Signs, Trial, vocabulary_of
 from vlp_asp.perception.probing.words import PARSER_VERSION, mentioned
-from vlp_asp.perception.ranking import regrets, telling
+from vlp_asp.perception.ranking import telling
 from vlp_asp.progress import track
 from vlp_asp.scenes import SymbolCounts, Vocabulary
 
@@ -28,23 +29,15 @@ FROM_LEXICON, FROM_DETECTOR = (0.5, 0.2, 0), (0.8, 0, 0)
 AMONG_THE_BEST = 150
 """A word of the lexicon may be tried if it is among so many best for two images."""
 
-MOST_REGRET = 0.4
-"""In nats. Every word that explains little is one more way to fit the model's mistakes."""
-
 COMMON = 1 / 3
 """A word in this share of the captions may matter by its number, or by what it belongs to, so it needs no contrast."""
-
-SYNONYMOUS = 0.95
-"""The correlation of the answers to two words that name one thing."""
-
-Signs = Mapping[Probe, Sequence[float]]
-"""For each word, a sign from 0 to 1 that each image shows it."""
 
 
 class Words(NamedTuple):
     kept: Vocabulary
     considered: Vocabulary
     """All that were put to the model."""
+    trial: Trial | None = None
 
 
 class Discovery:
@@ -65,30 +58,12 @@ class Discovery:
         tried = list(dict.fromkeys(tried))
         times = Counter({probe: sum(said) for probe, said in captions.items() if probe.prompt == PRESENCE[0]})
         common = [probe for probe, count in times.most_common() if count >= COMMON * len(self.pictures)]
-        kept = self._explaining(tried, captions) + [probe for probe in common if probe.word not in forbidden]
-        return Words(_vocabulary(kept, counts), _vocabulary(tried + kept))
-
-    def _explaining(self, probes: Sequence[Probe], captions: Signs) -> list[Probe]:
-        """The best first, and of synonyms only the best. A word that separates the classes alone always stays."""
-        if not probes:
-            return []
-        answers = self.prober.survey(self.pictures, probes, "Trying words")
-        chances = np.array([[answer[probe][0] / 100 for answer in answers] for probe in probes])
-        regret = regrets(chances, self.labels)
-        positive = np.array(self.labels)
-        ours, theirs = chances[:, positive], chances[:, ~positive]
-        separates = (ours.min(axis=1, initial=1) > theirs.max(axis=1, initial=0)) | (
-            theirs.min(axis=1, initial=1) > ours.max(axis=1, initial=0)
+        common = [probe for probe in common if probe.word not in forbidden]
+        answers = self.prober.survey(self.pictures, tried, "Trying words") if tried else []
+        trial = Trial(
+            [picture.digest for picture in self.pictures], self.labels, answers, tried, captions, common, counts
         )
-        worthy = separates | (regret <= MOST_REGRET)
-        centred = chances - chances.mean(axis=1, keepdims=True)
-        centred /= np.linalg.norm(centred, axis=1, keepdims=True) + 1e-9
-        kept: list[int] = []
-        for index in regret.argsort(kind="stable"):
-            alike = (probes[other] for other in kept if centred[index] @ centred[other] >= SYNONYMOUS)
-            if worthy[index] and not any(_one_thing(probes[index], word, captions) for word in alike):
-                kept.append(index)
-        return [probes[index] for index in kept]
+        return Words(trial.kept(), vocabulary_of(tried + common), trial)
 
     def _in_captions(self) -> Signs:
         prompt, _, opening = self.prober.prompts.fill("caption").partition("\n")
@@ -123,17 +98,3 @@ class Discovery:
             Probe(PRESENCE[0], kind): [logistic(kinds[kind]) if kind in kinds else 0 for kinds in found]
             for kind in sorted(set().union(*found))
         }
-
-
-def _one_thing(first: Probe, second: Probe, captions: Signs) -> bool:
-    """Two things that always come together are rivals, not synonyms. Captions tell them apart by naming both."""
-    overlapping = not set(first.word.split()).isdisjoint(second.word.split())
-    together = any(map(all, zip(captions.get(first, ()), captions.get(second, ()), strict=False)))
-    return first.prompt == second.prompt and (overlapping or not together)
-
-
-def _vocabulary(probes: Iterable[Probe], counts: Sequence[int | None] = (None, None, None)) -> Vocabulary:
-    """The first words of each type."""
-    unique = dict.fromkeys(probes)
-    words = ([probe.word for probe in unique if probe.prompt == kind] for kind in PRESENCE)
-    return Vocabulary(*(tuple(sorted(own[:count])) for own, count in zip(words, counts, strict=True)))
