@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
+from vlp_asp.analysis.budget import budget
 from vlp_asp.analysis.findings import Alternative, Analysis
 from vlp_asp.analysis.rivals import rivals, top
 from vlp_asp.analysis.suspects import contradictions, suspects
@@ -11,7 +12,7 @@ from vlp_asp.synthesis.retrial import Retrial
 from vlp_asp.synthesis.synthesize import Synthesis, limited_threads
 from vlp_asp.tasks.task import Example
 
-SECONDS_A_PART = 0.5
+SECONDS_A_PART = 0.1
 
 MOST_IMAGES_TO_SUGGEST = 1_000
 """Suggesting what to label grounds the support scenes again, so it is left out past this many."""
@@ -34,12 +35,12 @@ def analyse(
     alike = contradictions(seen, retrial.alike().tolist())
     result = verdict._replace(in_both_classes=twice, look_alike=tuple(group for group in alike if group not in twice))
     with limited_threads(1):
-        steps, choice = tradeoff(retrial, Clock(SECONDS_A_PART))
+        steps, choice = tradeoff(retrial, budget(SECONDS_A_PART, len(seen)))
         result = result._replace(
             tradeoff=described(retrial, [*steps, retrial.best, choice]),
             mdl_choice=Alternative.of(choice, retrial),
-            rivals=rivals(retrial, Clock(SECONDS_A_PART)),
-            suspects=suspects(retrial, steps, choice, Clock(SECONDS_A_PART)),
+            rivals=rivals(retrial, budget(SECONDS_A_PART, len(seen))),
+            suspects=suspects(retrial, steps, choice, budget(SECONDS_A_PART, len(seen))),
         )
         if wanted > 1:
             result = result._replace(top=top(retrial, wanted, Clock(time_limit)))
@@ -47,5 +48,5 @@ def analyse(
         if unlabelled and len(seen) <= MOST_IMAGES_TO_SUGGEST:
             from vlp_asp.analysis.label_next import label_next
 
-            result = result._replace(label_next=label_next(retrial, unlabelled, Clock(2 * SECONDS_A_PART)))
+            result = result._replace(label_next=label_next(retrial, unlabelled, budget(5 * SECONDS_A_PART, len(seen))))
     return result

@@ -10,13 +10,11 @@ from vlp_asp.analysis.findings import Expected
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.table import Array
 
-FOLDS = 10
-
 ENOUGH_IMAGES = 300
 """Once so many have been left out, further folds would hardly narrow the interval."""
 
-NATS_AN_ERROR = 4.0
-"""Where there is no time to learn again, a rule is charged one error for so much of its complexity."""
+OCCAM = 0.5
+"""Occam's bound, on how much a fit can flatter a rule, is for the worst case. This share of it is the usual one."""
 
 IMAGINED = 0.75, 2.0
 """An accuracy, and the number of images that it counts as. It keeps a few lucky answers from promising too much."""
@@ -26,7 +24,7 @@ COVERAGE = 0.9
 DEPENDENCE = 1.4
 """Folds share most of their images, so their answers say only as much as this many times fewer independent ones."""
 
-CHANCE = 0.1
+CHANCE = 0.05
 """A result that guessing reaches more often than this may be chance."""
 
 _ACCURACIES = np.linspace(0.0005, 0.9995, 1000)
@@ -49,14 +47,18 @@ class Score(NamedTuple):
 
     def charged(self, nats: float) -> "Score":
         """Of a rule with this complexity, that was chosen for its fit to these very images."""
-        return self._replace(accuracy=max(0.5, self.accuracy - nats / NATS_AN_ERROR / self.images))
+        fit = min(self.accuracy, _ACCURACIES[-1])
+        lower = _ACCURACIES[(_ACCURACIES > 0.5) & (fit >= _ACCURACIES)]
+        surprise = fit * np.log(fit / lower) + (1 - fit) * np.log((1 - fit) / (1 - lower)) if len(lower) else lower
+        possible = lower[surprise * self.images <= OCCAM * nats]
+        return self._replace(accuracy=float(possible.min(initial=fit)))
 
     @property
     def expected(self) -> Expected:
         """The interval is the shortest with the `COVERAGE`, widened to whole multiples of five points, or of one."""
         imagined, weight = IMAGINED
         right, images = self.accuracy * self.images + imagined * weight, self.images + weight
-        density = _beta(right, images - right)
+        density = _beta(right + 0.5, images - right + 0.5)
         likeliest = np.argsort(-density, kind="stable")
         inside = _ACCURACIES[likeliest[: np.searchsorted(density[likeliest].cumsum(), COVERAGE) + 1]]
         accuracy = right / images
@@ -70,9 +72,8 @@ class Score(NamedTuple):
         return bool(_beta(right + 1, self.images - right + 1)[_ACCURACIES <= 0.5].sum() > CHANCE)
 
 
-def left_out_score(relearn: Relearn, labels: Array, identities: Sequence[Hashable], clock: Clock) -> Score | None:
+def left_out_score(relearn: Relearn, labels: Array, fold: Array, clock: Clock) -> Score | None:
     """Cross-validation, as far as the clock allows. None if that is no fold at all."""
-    fold = _folds(labels, identities)
     answers, done = np.zeros(len(labels), bool), np.zeros(len(labels), bool)
     for number in np.unique(fold):
         held = fold == number
@@ -86,9 +87,9 @@ def left_out_score(relearn: Relearn, labels: Array, identities: Sequence[Hashabl
     return score._replace(images=score.images / DEPENDENCE)
 
 
-def _folds(labels: Array, identities: Sequence[Hashable]) -> Array:
-    """Each has its share of both classes. An image that is there twice is left out as one."""
-    count = min(FOLDS, max(int(labels.sum()), int((~labels).sum())))
+def folds_of(labels: Array, identities: Sequence[Hashable], most: int) -> Array:
+    """Each image's fold. Folds have their share of both classes, and copies of an image are in the same one."""
+    count = min(most, max(int(labels.sum()), int((~labels).sum())))
     fold = np.where(labels, np.cumsum(labels), np.cumsum(~labels)) % count
     first: dict[Hashable, int] = {}
     return np.array([first.setdefault(*pair) for pair in zip(identities, fold.tolist(), strict=True)])

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from time import thread_time
 
 import numpy as np
 
 from vlp_asp.analysis.analyse import analyse
-from vlp_asp.analysis.expectation import Score, left_out_score
+from vlp_asp.analysis.budget import budget
+from vlp_asp.analysis.expectation import Score, folds_of, left_out_score
 from vlp_asp.analysis.findings import Analysis
 from vlp_asp.learning.duplicates import Duplicates
 from vlp_asp.learning.evidence import Evidence
@@ -15,7 +15,6 @@ from vlp_asp.learning.loop import Learnt
 from vlp_asp.learning.relearning import Relearning
 from vlp_asp.rules.confidence import calibrate
 from vlp_asp.rules.rule import Rule
-from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.sampling import in_turns
@@ -23,11 +22,12 @@ from vlp_asp.synthesis.synthesize import limited_threads
 from vlp_asp.tasks.task import Example
 
 SECONDS = 0.6
-"""Of the processor, for learning again. A busy machine may take up to `_PATIENCE` times as long over them."""
+"""For learning again, on a small task."""
 
-SECONDS_AN_IMAGE, MOST_SECONDS = 0.003, 3.0
+FOLDS, FEWER_FOLDS = 10, 5
+FEW_IMAGES = 30
+"""With more images, or with words or formulas to choose again, there is time only for the fewer folds."""
 
-_PATIENCE = 5
 _CALIBRATED_ON = 200
 
 
@@ -65,11 +65,11 @@ def _left_out(learnt: Learnt, duplicates: Duplicates) -> Score | None:
     if not all(stage.synthesis.saw_all for stage in learnt.stages):
         return None
     labels = learnt.synthesis.specification.labels
-    seconds = min(MOST_SECONDS, SECONDS + SECONDS_AN_IMAGE * len(labels))
-    end = thread_time() + seconds
-    clock = Clock(_PATIENCE * seconds, stop=lambda: thread_time() > end)
+    slow = any(evidence.trial or synthesis.specification.prior.quantifiers for evidence, synthesis in learnt.stages)
+    folds = folds_of(labels, duplicates.identities, FEWER_FOLDS if slow or len(labels) > FEW_IMAGES else FOLDS)
+    relearn = Relearning(learnt.stages, duplicates.identities)
     with limited_threads(1):
-        return left_out_score(Relearning(learnt.stages, duplicates.identities), labels, duplicates.identities, clock)
+        return left_out_score(relearn, labels, folds, budget(SECONDS, len(labels)))
 
 
 def _calibrated(rule: Rule, evidence: Evidence, support: Sequence[Example], score: Score) -> Rule:
