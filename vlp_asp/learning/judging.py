@@ -62,12 +62,14 @@ def judge_typed(rule: Rule, evidence: Evidence, support: Sequence[Example]) -> t
 
 
 def _left_out(learnt: Learnt, duplicates: Duplicates) -> Score | None:
-    if not all(stage.synthesis.saw_all for stage in learnt.stages):
+    """None if the search saw only some of the images, or there is no time to search again."""
+    if not learnt.synthesis.saw_all:
         return None
+    stages = [stage for stage in learnt.stages if stage.synthesis.saw_all]
     labels = learnt.synthesis.specification.labels
-    slow = any(evidence.trial or synthesis.specification.prior.quantifiers for evidence, synthesis in learnt.stages)
+    slow = any(evidence.trial or synthesis.specification.prior.quantifiers for evidence, synthesis in stages)
     folds = folds_of(labels, duplicates.identities, FEWER_FOLDS if slow or len(labels) > FEW_IMAGES else FOLDS)
-    relearn = Relearning(learnt.stages, duplicates.identities)
+    relearn = Relearning(stages, duplicates.identities)
     with limited_threads(1):
         return left_out_score(relearn, labels, folds, budget(SECONDS, len(labels)))
 

@@ -13,7 +13,7 @@ from vlp_asp.scenes import Vocabulary
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.meaning.table import Array
-from vlp_asp.synthesis.retrial import Retrial
+from vlp_asp.synthesis.retrial import Findings, Retrial
 
 
 class Relearning:
@@ -23,18 +23,9 @@ class Relearning:
     def __call__(self, keep: Array, clock: Clock) -> Array | None:
         """The answers on all the support images, when only those in the mask `keep` have a say in any choice."""
         answers, least = None, inf
-        for original, synthesis in self.stages:
-            retrial, evidence = Retrial(synthesis), self._with_other_words(original, keep)
-            findings = retrial.search(
-                clock,
-                keep=keep,
-                prior=evidence.prior(np.flatnonzero(keep)),
-                fitted={test: offer.charge_among(keep) for test, offer in evidence.offers.items()},
-                meaning=None
-                if evidence is original
-                else Meaning(evidence.grammar, evidence.support, evidence.perceiver.ask),
-                effort="thorough",
-            )
+        for evidence, synthesis in self.stages:
+            retrial = Retrial(synthesis)
+            findings = self._search(retrial, evidence, keep, clock)
             if findings is None or clock.expired:
                 return None
             found = findings.best
@@ -44,6 +35,15 @@ class Relearning:
             if least <= convincing(int(keep.sum())):
                 break
         return answers
+
+    def _search(self, retrial: Retrial, evidence: Evidence, keep: Array, clock: Clock) -> Findings | None:
+        charges = {test: offer.charge_among(keep) for test, offer in evidence.offers.items()}
+        if retrial.prior.quantifiers:  # Growing formulas again takes too long. The thousands that were grown will do.
+            return retrial.search(clock, keep=keep, tests=retrial.recharged(charges), effort="thorough")
+        other = self._with_other_words(evidence, keep)
+        meaning = None if other is evidence else Meaning(other.grammar, other.support, other.perceiver.ask)
+        prior = other.prior(np.flatnonzero(keep))
+        return retrial.search(clock, keep=keep, prior=prior, fitted=charges, meaning=meaning, effort="thorough")
 
     def _with_other_words(self, evidence: Evidence, keep: Array) -> Evidence:
         """Those that the kept images call for. Of a word that was dropped, all that is known is where it occurs."""

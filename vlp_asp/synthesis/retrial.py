@@ -1,4 +1,4 @@
-"""Searching again after a synthesis, for the analysis: with other images, labels, tests or charges."""
+"""Searching again after a synthesis, for the analysis: with fewer images, or other tests or charges."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -8,9 +8,10 @@ import numpy as np
 
 from vlp_asp.errors import SearchError, SlowAspError
 from vlp_asp.language.prior import Prior
-from vlp_asp.language.program import Call
+from vlp_asp.language.program import BOOL, Call
+from vlp_asp.synthesis.candidates.fitted import Fitted
 from vlp_asp.synthesis.candidates.sources import Sources
-from vlp_asp.synthesis.candidates.terms import SCALE, Terms
+from vlp_asp.synthesis.candidates.terms import SCALE, UNBOUNDED, Terms, joined_terms
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.meaning.table import Array
@@ -53,7 +54,6 @@ class Retrial:
         clock: Clock,
         *,
         keep: Array | None = None,
-        labels: Array | None = None,
         objective: Objective | None = None,
         prior: Prior | None = None,
         fitted: Mapping[Call, float] | None = None,
@@ -67,18 +67,18 @@ class Retrial:
 
         Whatever is not given stays as it was. Images outside the mask `keep` get answers, but have no say.
         `meaning` has the same images with other facts. `tests` are some of `self.tests`; without them the sources
-        are asked anew, so that no test was chosen by an image or a label that is left out.
+        are asked anew, so that no test was chosen by an image that is left out.
         A `quick` search is one beam over rules of up to `most_tests`, and a `proof` goes on until the clock ends.
         """
         if len(self.tests.values) * len(self.labels) * SECONDS_A_CELL > clock.left:
             return None
         old = self._specification
-        labels, objective = self.labels if labels is None else labels, objective or self.objective
+        labels, objective = self.labels, objective or self.objective
         kept = np.ones(len(labels), bool) if keep is None else keep
         stakes = np.zeros(len(labels), np.int64)
         stakes[kept] = objective.stakes(labels[kept], old.meaning.weights[kept])
         new = replace(old, meaning=meaning or old.meaning, prior=prior or old.prior, objective=objective)
-        new = replace(new, labels=labels, stakes=stakes, fitted=old.fitted if fitted is None else fitted)
+        new = replace(new, stakes=stakes, fitted=old.fitted if fitted is None else fitted)
         tabulation = self._searched.sources.tabulation
         try:
             if tests is None:
@@ -97,6 +97,14 @@ class Retrial:
         except (SearchError, SlowAspError):  # for want of time, or since the constraints need a test that is left out
             return None
         return search.best and Findings(search.best, search.by_size)
+
+    def recharged(self, fitted: Mapping[Call, float]) -> Terms:
+        """The `tests`, with other charges for the fitted ones."""
+        if not fitted:
+            return self.tests
+        others = self.tests.select(np.flatnonzero(~np.any([self.tests.naming(test.name) for test in fitted], axis=0)))
+        offer = Fitted(replace(self._specification, fitted=fitted)).tests(UNBOUNDED, Clock(0))
+        return joined_terms([others, offer.tests], BOOL)
 
     def description_length(self, found: Found, keep: Array) -> float:
         """What `mdl` minimises, in nats, on the images in the mask `keep`."""
