@@ -36,6 +36,7 @@ def run_parts(description: str | None, parts: Sequence[Callable[[Namespace], Non
     parser = ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder of benchmark data")
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(by_name)}")
+    parser.add_argument("--full", action="store_true", help="all the tasks, where a part takes only some by default")
     arguments = parser.parse_args()
     for name in arguments.parts or by_name:
         print(f"\n## {name}\n\n{by_name[name].__doc__}\n", flush=True)

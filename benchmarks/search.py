@@ -16,18 +16,16 @@ from benchmarks.common import command, header, python, row, run_parts, write_man
 from benchmarks.written_tasks import coco_scenes, fresh_tasks, heads, task_of
 from tests.reference import Reference
 from vlp_asp import Row, Scene, Task
-from vlp_asp.experiments.heap_search import Found, heap_search
+from vlp_asp.experiments.heap_search import heap_search
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.sexpression import parse_program
 
-LIMITS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.5, 1, 2, 5, 10)
 
-
-def suite(data: Path, large: bool) -> Iterator[tuple[Path, str, Task, dict[str, Any]]]:
-    for expected in map(json.loads, (data / "scenes/expected.jsonl").read_text().splitlines()):
+def suite(data: Path, large: bool, step: int = 1) -> Iterator[tuple[Path, str, Task, dict[str, Any]]]:
+    listed = map(json.loads, (data / "scenes/expected.jsonl").read_text().splitlines())
+    for expected in [one for one in listed if ("/100-" in one["task"]) == large][::step]:
         path = data / "scenes" / expected["task"]
-        if path.name.startswith("100-") == large:
-            yield path, path.parent.name, vlp_asp.load_task(path), expected
+        yield path, path.parent.name, vlp_asp.load_task(path), expected
 
 
 def solved(path: Path, grammar: str, task: Task, *options: object) -> Any:
@@ -45,83 +43,58 @@ def as_good(errors: int, log_prob: float, other_errors: int, other_log_prob: flo
     return (errors, -log_prob) <= (other_errors, 0.02 - other_log_prob)
 
 
-def seconds_to_match(task: Task, grammar: str, heap: Found) -> float:
-    """Under the shortest time limit that gives a rule as good as the baseline's."""
-    for limit in LIMITS:
-        ours = vlp_asp.solve(task, grammar=grammar, time_limit=limit, analyse=False)
-        if as_good(ours.errors, ours.log_prob, heap.errors, heap.log_prob):
-            return ours.seconds["search"]
-    return float("inf")
-
-
 def query_accuracy(task: Task, grammar: str, program: object) -> float:
     query = vlp_asp.check(task, str(program), grammar=grammar).query
     assert query is not None
     return 100 * query.balanced_accuracy
 
 
-def compare(data: Path, large: bool) -> None:
-    header("task", "heap errors", "log p", "s", "to its answer", "errors", "log p", "proven", "s", "to heap's answer")
+def compare(data: Path, large: bool, step: int) -> None:
+    header("task", "heap errors", "log p", "s", "errors", "log p", "proven", "s", "proven under mdl", "s")
     sums: Counter[str] = Counter()
-    slowest = 0.0
-    for path, grammar, task, expected in suite(data, large):
+    for path, grammar, task, expected in suite(data, large, step):
         heap, recorded, best = heap_search(task, load_grammar(grammar)), expected["heap_search"], expected["best"]
-        ours, match = solved(path, grammar, task), seconds_to_match(task, grammar, heap)
-        mdl = vlp_asp.solve(task, grammar=grammar, objective="mdl", analyse=False)
-        proof, seconds = ours["proof"], ours["seconds"]["search"]
-        short = f"up to {proof['up_to_tests']} tests" + ", fewest errors" * proof["fewest_errors"]
-        theirs = heap.errors, heap.log_prob, heap.seconds, heap.found_after
-        row(task.name, *theirs, ours["errors"], ours["log_prob"], "yes" if ours["optimal"] else short, seconds, match)
-        slowest = max(slowest, seconds)
+        ours, mdl = solved(path, grammar, task), vlp_asp.solve(task, grammar=grammar, objective="mdl", analyse=False)
+        proven = "yes" if ours["optimal"] else f"up to {ours['proof']['up_to_tests']} tests"
+        theirs, own, seconds = (
+            (heap.errors, heap.log_prob),
+            (ours["errors"], ours["log_prob"]),
+            ours["seconds"]["search"],
+        )
+        row(task.name, *theirs, heap.seconds, *own, proven, seconds, mdl.optimal, mdl.seconds["search"])
         figures = {
             "tasks": 1,
             "heap: seconds": min(10, heap.seconds),
-            "heap: seconds to its answer": heap.found_after,
             "heap: programs": heap.tried,
             "heap: errors": heap.errors,
-            "heap: as good as the recorded one": as_good(*theirs[:2], recorded["errors"], recorded["log_prob"]),
-            "heap: as good as the best known": as_good(*theirs[:2], best["errors"], best["log_prob"]),
+            "heap: as good as the recorded one": as_good(*theirs, recorded["errors"], recorded["log_prob"]),
+            "heap: as good as the best known": as_good(*theirs, best["errors"], best["log_prob"]),
             "heap: query accuracy, summed": query_accuracy(task, grammar, heap.program),
-            "ours: seconds, command": seconds,
-            "ours: seconds to heap's answer": match,
-            "ours: seconds of analysis": ours["seconds"]["analysis"],
+            "ours: seconds": seconds,
             "ours: errors": ours["errors"],
             "ours: proven": ours["optimal"],
-            "ours: as good as the best known": as_good(
-                ours["errors"], ours["log_prob"], best["errors"], best["log_prob"]
-            ),
+            "ours: as good as the best known": as_good(*own, best["errors"], best["log_prob"]),
             "ours: query accuracy, summed": 100 * ours["query"]["balanced_accuracy"],
-            "mdl: seconds": mdl.seconds["search"],
             "mdl: proven": mdl.optimal,
-            "mdl: the one marked in the trade-off": any(
-                step["mdl"] and abs(step["log_prob"] - mdl.log_prob) < 0.02 for step in ours["tradeoff"]
-            ),
             "mdl: query accuracy, summed": query_accuracy(task, grammar, mdl.program),
         }
-        if large:
-            quick = solved(path, grammar, task, "--time-limit", 0.5)
-            figures["ours in 0.5 s: errors"] = quick["errors"]
-            figures["ours in 0.5 s: no more than heap's"] = quick["errors"] <= min(heap.errors, recorded["errors"])
-        else:
-            figures["ours: seconds, API"] = vlp_asp.solve(task, grammar=grammar, analyse=False).seconds["search"]
         sums.update(figures)
     print()
     header("in all", "value")
     for name, value in sums.items():
         row(name, value)
-    row("ours: slowest task", slowest)
     row("heap: programs a second", round(sums["heap: programs"] / sums["heap: seconds"]))
-    row("speed-up", sums["heap: seconds"] / sums["ours: seconds, command"])
+    row("speed-up", sums["heap: seconds"] / sums["ours: seconds"])
 
 
 def small(arguments: Namespace) -> None:
-    """The 37 written tasks of 12 or 20 images."""
-    compare(arguments.data, large=False)
+    """The 37 written tasks of 12 or 20 images. Without --full, every third."""
+    compare(arguments.data, large=False, step=1 if arguments.full else 3)
 
 
 def large(arguments: Namespace) -> None:
-    """The 23 written tasks of 100 images."""
-    compare(arguments.data, large=True)
+    """The 23 written tasks of 100 images. Without --full, every eighth."""
+    compare(arguments.data, large=True, step=1 if arguments.full else 8)
 
 
 def fresh(arguments: Namespace) -> None:
@@ -129,7 +102,7 @@ def fresh(arguments: Namespace) -> None:
     scenes = coco_scenes(arguments.data)
     header("noise", "tasks", "accuracy: proven", "median s", "mdl: proven", "median s")
     for noise in (0, 0.1, 0.2):
-        tasks, cells = list(fresh_tasks(scenes, 260, noise, seed=7)), []
+        tasks, cells = list(fresh_tasks(scenes, 260 if arguments.full else 65, noise, seed=7)), []
         for objective in ("accuracy", "mdl"):
             runs = [vlp_asp.solve(t, grammar=g, objective=objective, time_limit=1, analyse=False) for g, t in tasks]
             cells += [sum(run.optimal for run in runs), median(run.seconds["search"] for run in runs)]
@@ -139,7 +112,7 @@ def fresh(arguments: Namespace) -> None:
 def noisy(arguments: Namespace) -> None:
     """Query accuracy on fresh noisy tasks of 20 images."""
     scores: dict[str, list[float]] = {"heap search": [], "accuracy": [], "mdl": []}
-    for grammar, task in fresh_tasks(coco_scenes(arguments.data), 208, 0.1, seed=8):
+    for grammar, task in fresh_tasks(coco_scenes(arguments.data), 208 if arguments.full else 13, 0.1, seed=8):
         scores["heap search"].append(query_accuracy(task, grammar, heap_search(task, load_grammar(grammar)).program))
         for objective in ("accuracy", "mdl"):
             rule = vlp_asp.solve(task, grammar=grammar, objective=objective, analyse=False).program
@@ -171,7 +144,7 @@ def scale(arguments: Namespace) -> None:
 
     for name, concept in planted.items():
         sides = [[scene for scene in scenes if concept(heads(scene)) == label] for label in (True, False)]
-        for size, grammar in ((1000, "cocologic"), (10_000, "cocologic"), (10_000, "default")):
+        for size, grammar in ((1000, "cocologic"), (10_000, "default")):
             positives = min(size // 2, len(sides[0]))
             task = task_of(name, sides[0][:positives], sides[1][: size - positives], 2 * size)
             report(name, grammar, task)

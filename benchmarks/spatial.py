@@ -1,4 +1,4 @@
-"""The spatial grammar: `python -m benchmarks.spatial DATA [planted] [pixels]`."""
+"""The spatial grammar: `python -m benchmarks.spatial DATA [planted] [crowded] [pixels] [--full]`."""
 
 import random
 from argparse import Namespace
@@ -29,9 +29,9 @@ SUPPORT, QUERY, SCENES = 20, 50, 800
 TASKS = SPLITS = 10
 
 
-def random_scene(rng: random.Random) -> Scene:
+def random_scene(rng: random.Random, least: int = 4, most: int = 10) -> Scene:
     rows = []
-    for _ in range(rng.randint(4, 10)):
+    for _ in range(rng.randint(least, most)):
         side = rng.uniform(0.06, 0.2)
         x, y = rng.uniform(0, 1 - side), rng.uniform(0, 1 - side)
         rows.append(Row(rng.choice(KINDS), (rng.choice(COLOURS), rng.choice(FINISHES)), (), (x, y, x + side, y + side)))
@@ -68,11 +68,11 @@ def planted_tasks(variables: int, count: int, near_miss: bool) -> Iterator[Task]
             yield Task("planted", support, query)
 
 
-def planted(_: Namespace) -> None:
+def planted(arguments: Namespace) -> None:
     """Formulas planted in random written scenes. A near miss meets all of the conditions but one."""
     header("Variables", "Conditions", "Negatives", "Fitted", "Proven", "In 2 s", "Median s", "Worst s", "Query")
     for (variables, count), near_miss in product(((2, 3), (2, 4), (2, 5), (4, 4), (4, 6)), (False, True)):
-        tasks = islice(planted_tasks(variables, count, near_miss), TASKS)
+        tasks = islice(planted_tasks(variables, count, near_miss), TASKS if arguments.full else 2)
         found = [vlp_asp.solve(task, grammar="spatial", analyse=False) for task in tasks]
         seconds = [solution.seconds["search"] for solution in found]
         row(
@@ -84,6 +84,30 @@ def planted(_: Namespace) -> None:
         )
 
 
+def crowded(_: Namespace) -> None:
+    """Forty scenes of 100 objects, labelled by one count with one label flipped, beside that count."""
+    header("Kind", "Support accuracy of the count", "Of the rule", "Search s", "Rule")
+    for kind in KINDS[:3]:
+        rng = random.Random(kind)
+        scenes = [random_scene(rng, 100, 100) for _ in range(400)]
+        counted = [(sum(one.head == kind for one in scene.objects), scene) for scene in scenes]
+        sides = {label: [scene for count, scene in counted if (count > 25) == label][:20] for label in (True, False)}
+        examples = [
+            Example(f"{label}-{n}", None, label, scene) for label in sides for n, scene in enumerate(sides[label])
+        ]
+        examples[7] = replace(examples[7], label=False)
+        task = Task("crowded", tuple(examples))
+        count = vlp_asp.check(task, f"(at_least (get_objects IMG) 26 (is A {kind}))", grammar="spatial")
+        found = vlp_asp.solve(task, grammar="spatial", analyse=False)
+        row(
+            kind,
+            f"{100 * count.accuracy:.1f}",
+            f"{100 * found.accuracy:.1f}",
+            f"{found.seconds['search']:.1f}",
+            found.english,
+        )
+
+
 def pixels(arguments: Namespace) -> None:
     """Each task as it is given, and with its images dealt again into support and query."""
     data = arguments.data
@@ -91,7 +115,9 @@ def pixels(arguments: Namespace) -> None:
     header("Task", "Query", "Other splits", "Rule")
     for path in (*paths, *sorted(data.glob("clevr-hans3/*.jsonl"))):
         task = vlp_asp.load_task(path)
-        others = [] if "unconfounded" in task.name else [dealt(task, seed) for seed in range(SPLITS)]
+        others = (
+            [] if "unconfounded" in task.name or not arguments.full else [dealt(task, seed) for seed in range(SPLITS)]
+        )
         given, *found = (vlp_asp.solve(one, grammar="spatial", analyse=False) for one in (task, *others))
         row(task.name, f"{accuracy(given):.1f}", f"{mean(map(accuracy, found)):.1f}" if found else "", given.english)
 
@@ -111,4 +137,4 @@ def accuracy(solution: vlp_asp.Solution) -> float:
 
 
 if __name__ == "__main__":
-    run_parts(__doc__, (planted, pixels))
+    run_parts(__doc__, (planted, crowded, pixels))

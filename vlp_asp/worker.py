@@ -6,7 +6,6 @@ Clingo cannot be interrupted while it grounds, and a user's ASP can take any tim
 import atexit
 import os
 import pickle
-import signal
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
@@ -34,6 +33,9 @@ _seconds_left: ContextVar[Callable[[], float]] = ContextVar("seconds_left", defa
 
 _GRACE = 0.25
 """Seconds past its limit, in which a job that watches the time can still send its result."""
+
+_DEAF = "import signal; signal.signal(signal.SIGINT, signal.SIG_IGN)"
+"""A worker's first statement. Ctrl-C at the terminal reaches it too, but only its parent should act on that."""
 
 _TICK = 0.1
 """The longest wait at a time. On Windows a wait does not notice Ctrl-C."""
@@ -115,12 +117,9 @@ def _once(function: Callable[..., _Result], arguments: tuple[object, ...]) -> It
 class _Worker:
     def __init__(self) -> None:
         self.owner = os.getpid()
-        command = [sys.executable, "-P", "-c", f"import {__name__} as worker; worker.serve({MOST_BYTES})"]
+        command = [sys.executable, "-P", "-c", f"{_DEAF}; import {__name__} as worker; worker.serve({MOST_BYTES})"]
         environment = os.environ | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))}
-        # In a session of its own, Ctrl-C at the terminal does not reach it.
-        self.process = subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment, start_new_session=True
-        )
+        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
         self.messages: SimpleQueue[Any] = SimpleQueue()
         Thread(target=_read, args=(self.process.stdout, self.messages.put), daemon=True).start()
 
@@ -169,7 +168,6 @@ def serve(most_bytes: int) -> None:
     """The worker's side. Even in mid-job it ends with its input or its parent, or when it takes too much memory."""
     import psutil
 
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
     jobs: SimpleQueue[Any] = SimpleQueue()
     output, sys.stdout = sys.stdout.buffer, sys.stderr
     listener = Thread(target=_read, args=(sys.stdin.buffer, jobs.put), daemon=True)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence, Set
 from copy import copy
+from functools import cached_property
 from itertools import chain, product
 from math import inf, log
 from typing import Literal
@@ -152,7 +153,7 @@ class Prior:
     def quantifiers(self) -> list[Primitive]:
         return [primitive for primitive in self.primitives if primitive.is_formula]
 
-    @property
+    @cached_property
     def primitives(self) -> list[Primitive]:
         """Those that some rule can use, without the conditions of formulas and the fitted tests."""
         names = {label for choices in self.productions.values() for label in choices if isinstance(label, str)}

@@ -84,7 +84,8 @@ class Retrial:
             if tests is None:
                 with time_limit(lambda: clock.left):
                     sources = Sources(new, clock, None if prior or meaning else tabulation)
-                tests = sources.tests(self._score(labels, stakes, objective), clock).tests
+                score = int(stakes @ (self.best.answers != labels)) * objective.error_unit + self.best.cost
+                tests = sources.tests(score + SCALE, clock).tests
                 tabulation = sources.tabulation
             search = Search.over(new, tests, tabulation.operators, clock)
             if search is None:
@@ -129,7 +130,8 @@ class Retrial:
         old, more = self._specification, (0, len(unlabelled))
         meaning = Meaning(old.meaning.grammar, [*self.examples, *unlabelled], old.meaning.ask)
         labels, stakes = np.pad(old.labels, more), np.pad(old.stakes, more)
-        sources = Sources(replace(old, meaning=meaning, labels=labels, stakes=stakes, restriction=None), clock)
+        with time_limit(lambda: clock.left):
+            sources = Sources(replace(old, meaning=meaning, labels=labels, stakes=stakes, restriction=None), clock)
         tests = sources.tests(self.best.score + margin, clock).tests.cheapest()
         problem = Problem.of(tests, sources.tabulation.operators, labels, stakes, old.objective.error_unit)
 
@@ -142,7 +144,3 @@ class Retrial:
         lost = problem.lost_by_no + problem.unavoidable - rules.values @ problem.gain
         fitting = np.flatnonzero(lost <= old.stakes @ (self.best.answers != old.labels))
         return rules.values[fitting][:, problem.example_of[-len(unlabelled) :]], rules.costs[fitting, 1]
-
-    def _score(self, labels: Array, stakes: Array, objective: Objective) -> int:
-        """A bound for the sources: a little above what the best rule scores now."""
-        return int(stakes @ (self.best.answers != labels)) * objective.error_unit + self.best.cost + SCALE

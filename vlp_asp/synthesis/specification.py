@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
-from math import inf
 
 from vlp_asp.language.formula import MOST_RELATED
 from vlp_asp.language.prior import Prior
@@ -48,13 +47,6 @@ class Specification:
     def watched(self) -> frozenset[str]:
         """The names by which constraints can tell apart tests that agree on every image."""
         return self.restriction.watched if self.restriction else frozenset()
-
-    def derives(self, rule: Program) -> bool:
-        if self.prior.log_prob(rule) == -inf:
-            return False
-        grammar = self.prior.grammar
-        calls = (test for test in grammar.tests(rule) if isinstance(test, Call))
-        return all(test in self.fitted for test in calls if grammar.primitives[test.name].is_fitted)
 
     def charge(self, rule: Program) -> float:
         return sum(self.fitted.get(test, 0.0) for test in self.prior.grammar.tests(rule) if isinstance(test, Call))
