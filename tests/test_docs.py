@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.written import ROOT, manifest, party
-from vlp_asp import check, load_task, solve
+from vlp_asp import Rule, check, load_task, solve
 from vlp_asp.cli import app
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -25,7 +25,7 @@ def examples():
     Path("examples").symlink_to(ROOT / "examples")
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "spatial.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "spatial.md", "plugins.md"])
 def test_the_commands_and_their_output(cli, page):
     """Each line under a command is in its output, apart from spacing. Three dots stand for what is left out."""
     for block in blocks(page, "console"):
@@ -64,13 +64,26 @@ def test_the_condition_of_ones_own():
     assert (checked.english, checked.errors) == ("there is a cup resting on another thing", 0)
 
 
-def test_the_grammar_file_and_its_plug_ins():
-    Path("primitives.py").write_text("mostly = crowded = majority = lambda *arguments: True")
-    Path("relations.lp").write_text(blocks("language.md", "prolog")[0])
-    Path("own.vlp").write_text(blocks("language.md", "text")[1] + "twice : Scene -> Object -> Bool")
-    rows = [{"image": n, "label": n > 1, "objects": [["cake"]] * n} for n in range(4)]
-    assert check(manifest(rows), "(twice (get_objects IMG) cake)", grammar="own.vlp").errors == 0
-    assert check(party(), blocks("language.md", "text")[0]).english == "there is a cake and no dining table"
+def test_the_grammar_files():
+    program, smallest, longer = blocks("language.md", "text")
+    assert check(party(), program).english == "there is a cake and no dining table"
+    assert solve(party(), grammar=smallest, analyse=False).english == "there is a cake"
+    Path("primitives.py").write_text("mostly = lambda image, colour: True")
+    assert Rule.parse('(mostly IMG "sky blue")', grammar=longer).english == "the image is mostly sky blue"
+    for look in re.findall(r"^\| `(\(.*\))` ", (ROOT / "docs/language.md").read_text(), re.MULTILINE):
+        assert Rule.parse(look).program == look
+
+
+def test_the_plug_ins():
+    Path("primitives.py").write_text(blocks("plugins.md", "python")[0])
+    measured, asked = blocks("plugins.md", "text")
+    assert "brightness" in solve("examples/quality", grammar=measured, analyse=False).english
+    assert Rule.parse("(is_small IMG cup)", grammar=asked).vocabulary.objects == ("cup",)
+    Path("relations.lp").write_text(asp := blocks("plugins.md", "prolog")[0])
+    grammar = "\n".join(['asp "relations.lp"', *re.findall("% (.*)", asp)])
+    cake = {"name": "cake", "box": [0, 0, 0.6, 0.2]}
+    for program in ("(twice (get_objects IMG) cake)", "(exists (get_objects IMG) (has_more A aspect 2.9))"):
+        assert Rule.parse(program, grammar=grammar).predict([{"objects": [cake] * 2}, {"objects": []}]) == [True, False]
 
 
 def test_the_written_rows():

@@ -89,6 +89,7 @@ def test_the_threshold_is_a_round_number_in_the_middle_at_any_scale(scale, offse
 def test_the_example(cli):
     solution = solved_everywhere(QUALITY, grammar=QUALITY / "quality.vlp")
     assert solution.query.balanced_accuracy == 1
+    assert "not" not in solution.program
     (row,) = cli("predict", "run", QUALITY / "positive/1.jpg", "--grammar", QUALITY / "quality.vlp", "--json").json
     assert sorted(row["values"]) == ["the brightness", "the saturation", "the sharpness"]
     assert "the sharpness" in Path("run/report.html").read_text()
@@ -119,8 +120,8 @@ def best_by_brute_force(values, labels, price):
         for own in values
         for holds, log_prob in comparisons(own)
     ]
-    root, below = math.log(1 / 5), math.log(1 / 2)
-    rules = [(answers, root + log_prob) for answers, log_prob in tests]
+    root, below = math.log(1 / 9), math.log(1 / 2)
+    rules = [(answers, math.log(3 / 9) + log_prob) for answers, log_prob in tests]
     rules += [(~answers, root + below + log_prob) for answers, log_prob in tests]
     for (one, first), (other, second) in product(tests, repeat=2):
         rules += [(answers, root + 2 * below + first + second) for answers in (one & other, one | other)]
