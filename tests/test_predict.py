@@ -256,3 +256,34 @@ def test_scenes_that_are_cut_down_give_the_answers_of_whole_ones(program):
     quick, slow = ([(answer.prediction, answer.tests) for answer in one.apply(examples)] for one in (rule, whole))
     assert quick == slow
     assert {answer for answer, _ in quick} == {True, False}
+
+
+def test_a_long_stream_is_ground_in_fresh_processes_with_the_same_answers(monkeypatch):
+    rule = Rule.parse("(exists (get_objects IMG) (is A cat) (is B dog) (above A B))", grammar="spatial")
+    tops = np.random.default_rng(0).integers(0, 90, (60, 2)) / 100
+    scenes = [
+        {
+            "objects": [
+                {"name": name, "box": [0, top, 1, top + 0.1]} for name, top in zip(("cat", "dog"), pair, strict=True)
+            ]
+        }
+        for pair in tops.tolist()
+    ]
+    started, start = [], subprocess.Popen
+    monkeypatch.setattr(
+        subprocess, "Popen", lambda *given, **more: started.append(start(*given, **more)) or started[-1]
+    )
+    monkeypatch.setattr("vlp_asp.rules.streaming.FOR_ONE_PROCESS", 8)
+    monkeypatch.setattr("vlp_asp.synthesis.meaning.grounded.LONG_PROGRAM", 0)
+    assert rule.predict(scenes) == (tops[:, 0] < tops[:, 1]).tolist()
+    assert [process.poll() is not None for process in started] == [True, True]
+
+
+def test_measured_values_have_a_column(cli):
+    quality = ROOT / "examples/quality"
+    grammar = "--grammar", quality / "quality.vlp"
+    solve(quality, grammar=grammar[1], out="run", analyse=False)
+    cli("predict", "run", quality / "query", *grammar, "--output", "all.csv")
+    rows = cli("predict", "run", quality / "query", *grammar, "--json").json
+    with Path("all.csv").open() as file:
+        assert [json.loads(row["values"]) for row in csv.DictReader(file)] == [row["values"] for row in rows]

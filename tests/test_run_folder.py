@@ -6,6 +6,7 @@ import pytest
 
 from tests.written import CAKE_NO_DOG, ROOT, cake_no_dog, draw, manifest, party
 from vlp_asp import Rule, VlpError, check, load_rule, solve, solve_classes
+from vlp_asp.runs.folder import OWN_FILES
 
 FILES = {"facts.lp", "grammar.lp", "dsl.lp", "search.lp", "presolve.lp", "rule.json", "scenes.jsonl", "report.html"}
 FILES |= {f"search_{concern}.lp" for concern in ("input", "operators", "costs", "bounds", "names")}
@@ -172,6 +173,20 @@ def test_solving_a_runs_scenes_gives_away_no_path():
         assert str(ROOT) not in Path("again/report.html").read_text() + Path("again/facts.lp").read_text()
 
 
+def test_absolute_paths_that_the_user_gave_stay_out_of_what_is_passed_on():
+    mirror = ROOT / "examples/mirror"
+    rows = [{"image": str(file), "label": file.parent.name} for file in mirror.glob("*tive/*.png")]
+    solve(manifest(rows), grammar=mirror / "mirror.vlp", out="run", analyse=False)
+    assert [file for file in Path("run").glob("*.[lh]*") if str(ROOT) in file.read_text()] == []
+
+
+@pytest.mark.parametrize("name", ["report.html", "Facts.lp", "rule.json", "..", "a/b"])
+def test_a_class_may_have_the_name_of_a_runs_file(name):
+    rows = [{"image": label, "label": label, "objects": [[thing]]} for label, thing in ((name, "cat"), ("b", "dog"))]
+    solve_classes(manifest(rows), out="run", grammar="bongard-hoi", analyse=False)
+    assert load_rule("run").predict("task.jsonl") == [name, "b"]
+
+
 def test_solving_again_keeps_the_earlier_rule_and_says_what_changed():
     solve(party(), out="run", analyse=False, time_limit=20, forbid=[])
     assert solve(party(), out="run", analyse=False, time_limit=20).notes == []
@@ -201,3 +216,15 @@ def test_a_class_that_is_solved_again_counts_in_the_run_of_all():
     Path("run/dog/mine.lp").write_text(':- uses("dog").')
     assert solve("run/dog", out="run/dog").program == load_rule("run").rules["dog"].program
     assert "dog" not in load_rule("run").rules["dog"].program
+
+
+def test_check_writes_a_run_that_predict_applies(cli):
+    cli("check", party(), CAKE_NO_DOG, "--out", "run")
+    labels = [json.loads(line)["label"] for line in party().read_text().splitlines()]
+    assert [row["prediction"] for row in cli("predict", "run", party(), "--json").json] == labels
+    assert cli("check", "run", CAKE_NO_DOG, "--json").json["errors"] == 0
+    assert cli("solve", "run", "--out", "solved", "--json").json["program"] == CAKE_NO_DOG
+
+
+def test_every_encoding_is_one_of_a_runs_own_files():
+    assert {file.name for file in (ROOT / "encodings").glob("*.lp")} <= set(OWN_FILES)

@@ -13,6 +13,7 @@ from zlib import crc32
 from platformdirs import user_cache_path
 
 from vlp_asp.errors import VlpError
+from vlp_asp.text import parse_json
 
 _SCHEMA = """
     CREATE TABLE IF NOT EXISTS answers (key TEXT PRIMARY KEY, value TEXT NOT NULL);
@@ -53,7 +54,7 @@ class Cache:
                 try:
                     if checksum not in (None, crc32(text)):
                         raise ValueError
-                    answers[name] = json.loads(text.decode())
+                    answers[name] = parse_json(text)
                 except ValueError:
                     damaged.append((name,))
             if damaged:

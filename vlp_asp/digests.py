@@ -30,19 +30,23 @@ def file_digests(paths: Sequence[Path], cache: Cache) -> list[str | None]:
 
 def file_stamps(paths: Sequence[Path]) -> list[str | None]:
     """A stamp changes whenever the file does: a program can set a file's other times back, but not its ctime."""
-    settled, here = time.time_ns() - SETTLED_NANOSECONDS, os.getcwd()  # noqa: PTH109
+    settled, here = time.time_ns() - SETTLED_NANOSECONDS, Path.cwd()
     return [_stamp(path, here, settled) for path in paths]
 
 
-def _stamp(path: Path, here: str, settled: int) -> str | None:
+def full_path(path: Path, here: Path) -> str:
+    """Several times quicker than `here / path`."""
+    return str(path) if path.anchor else f"{here}{os.sep}{path}"
+
+
+def _stamp(path: Path, here: Path, settled: int) -> str | None:
     try:
         status = path.stat()
     except OSError:
         return None
     if max(status.st_mtime_ns, status.st_ctime_ns) > settled:
         return None
-    place = os.path.join(here, path)  # noqa: PTH118 - several times quicker
-    return f"file {place!a} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return f"file {full_path(path, here)!a} {status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 
 
 def _digest(path: Path) -> str | None:

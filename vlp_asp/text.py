@@ -1,7 +1,11 @@
 """Reading the text files that users name, and showing their text safely."""
 
+import json
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
+
+import msgspec
 
 from vlp_asp.errors import VlpError
 
@@ -19,6 +23,13 @@ def unreadable(path: Path, cause: OSError | UnicodeDecodeError) -> str:
     if isinstance(cause, UnicodeDecodeError):
         return f"{path}: this is not UTF-8 text. Save it as UTF-8."
     return f"{path}: cannot read the file: {cause.strerror}."
+
+
+def parse_json(text: str | bytes) -> Any:
+    try:
+        return msgspec.json.decode(text)
+    except msgspec.DecodeError:  # Python's slower reader also takes what Python writes: NaN, and lone surrogates.
+        return json.loads(text)
 
 
 def printable(text: str) -> str:

@@ -31,6 +31,8 @@ MOST_BYTES = 4 * 10**9
 
 _seconds_left: ContextVar[Callable[[], float]] = ContextVar("seconds_left", default=lambda: inf)
 
+_sparing: ContextVar[bool] = ContextVar("sparing", default=False)
+
 _GRACE = 0.25
 """Seconds past its limit, in which a job that watches the time can still send its result."""
 
@@ -84,6 +86,24 @@ def with_users_asp(place: str, function: Callable[..., _Result], *arguments: obj
         raise SlowAspError(place) from None
     except OutOfMemoryError as error:
         raise OutOfMemoryError(f"{place}: {error}") from None
+    return result
+
+
+@contextmanager
+def sparing_memory(sparing: bool) -> Iterator[None]:
+    """For a long stream. Clingo frees no term that it has seen, so only a process that ends gives that memory back."""
+    token = _sparing.set(sparing)
+    try:
+        yield
+    finally:
+        _sparing.reset(token)
+
+
+def with_many_terms(function: Callable[..., _Result], *arguments: object) -> _Result:
+    """The result of a function that grounds many facts; from another process while memory is spared."""
+    if not _sparing.get():
+        return function(*arguments)
+    (result,) = streamed(_once, function, arguments)
     return result
 
 
@@ -159,7 +179,7 @@ def _idle_worker() -> _Worker | None:
 
 
 @atexit.register
-def _stop_idle_workers() -> None:
+def stop_idle_workers() -> None:
     while worker := _idle_worker():
         worker.stop()
 

@@ -61,7 +61,7 @@ def solve(task: Path, as_json: bool = False, **options: Any) -> None:
 
     The result goes into runs/<task name>, unless you give --out.
     """
-    model = shared.take_settings(options)
+    model = shared.take_model_options(options)
     options["out"] = options.get("out") or vlp_asp.default_folder(task)
     solver = vlp_asp.solve_classes if vlp_asp.has_classes(task) else vlp_asp.solve
     _show(solver(task, model=model, command=_command(), **options), as_json)
@@ -76,7 +76,7 @@ def check(task: Path, program: str, as_json: bool = False, **options: Any) -> No
 
     With --out, it writes a run folder that predict applies.
     """
-    model = shared.take_settings(options)
+    model = shared.take_model_options(options)
     _show(vlp_asp.check(task, program, model=model, command=_command(), **options), as_json)
 
 

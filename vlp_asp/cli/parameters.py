@@ -60,6 +60,10 @@ running = together(
 
 
 def take_settings(options: dict[str, Any]) -> PerceptionSettings:
+    return PerceptionSettings(**take_model_options(options))
+
+
+def take_model_options(options: dict[str, Any]) -> dict[str, Any]:
     """Removes the model's options from the others."""
     names = [field.name for field in fields(PerceptionSettings) if field.name in options]
-    return PerceptionSettings(**{name: options.pop(name) for name in names})
+    return {name: options.pop(name) for name in names}

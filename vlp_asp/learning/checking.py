@@ -21,7 +21,7 @@ from vlp_asp.learning.options_file import options_for
 from vlp_asp.learning.sources import sources
 from vlp_asp.learning.starting import first_evidence, perceiver_for
 from vlp_asp.rules.rule import Rule
-from vlp_asp.runs.folder import SCENES_FILE, RunFolder, is_run, result_files
+from vlp_asp.runs.folder import RunFolder, result_files
 from vlp_asp.runs.saving import save
 from vlp_asp.runs.solution import Solution
 from vlp_asp.scenes import Vocabulary
@@ -32,7 +32,7 @@ from vlp_asp.tasks import Task, annotated, load_task
 def check(task: Task | str | Path, program: str, **keywords: Any) -> Solution:
     """How a typed program does on a task. A run folder stands for its scenes."""
     if not isinstance(task, Task):
-        task = load_task(Path(task) / SCENES_FILE if is_run(Path(task)) else task)
+        task = load_task(task)
     options = Options(**vars(options_for(task.path, keywords, CheckOptions)))
     folder = None if options.out is None else RunFolder(Path(options.out))
     if folder:
@@ -55,6 +55,7 @@ def check(task: Task | str | Path, program: str, **keywords: Any) -> Solution:
     if not isfinite(log_prob):
         notes.append(f"The search could not find this program, so it has no probability: {_why(term, grammar)}.")
     rule = Rule(term, replace(evidence.steering.grammar, vocabulary=known.union(spoken)), evidence.perceiver)
+    rule = rule.remembering(task.support + task.query)
     support = [answer.example for answer in rule.apply(task.support if options.fast else evidence.support)]
     rule, analysis = judge_typed(rule, evidence, support)
     solution = Solution(

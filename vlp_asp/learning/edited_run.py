@@ -85,7 +85,7 @@ def solve_edited(run: Path, options: Options) -> Solution:
     calibration = stored.calibration if edited.rule == stored.program else None
     rule = Rule.restored(
         stored._replace(program=edited.rule, grammar=grammar, calibration=calibration), options.settings
-    )
+    ).remembering([*(prediction.example for prediction in support), *query])
     with time_limit(lambda: options.time_limit):
         _check_saved(edited.rule, grammar, support, run)
     solution = Solution(

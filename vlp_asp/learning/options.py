@@ -1,7 +1,7 @@
 """The options of `solve` and `check`, declared once for the API, the command line and `vlp-asp.toml`."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, TypeVar
@@ -53,7 +53,9 @@ class CheckOptions:
         (), "COCO or CLEVR files that describe the images, so that no model does.", MODEL, "FILE"
     )
     paper: bool = option(False, "The method as published: listing, certain facts and no looks.", MODEL)
-    model: str | PerceptionSettings | None = option(None, "A model's name, or PerceptionSettings.", None)
+    model: str | PerceptionSettings | Mapping[str, Any] | None = option(
+        None, "A model's name, PerceptionSettings, or some of its fields.", None
+    )
     command: str | None = option(None, "What the report shows as the way to run this again.", None)
 
     def __post_init__(self) -> None:
@@ -66,7 +68,8 @@ class CheckOptions:
                 raise VlpError(f"{flag} must be {' or '.join(about.choices)}, not {value!r}.")
             if about.metavar in ("TEXT", "WORDS") and isinstance(value, str):
                 object.__setattr__(self, name, split_words([value]) if about.metavar == "WORDS" else [value])
-        if self.fast and (self.paper or self.settings.server or self.settings.model != DEFAULT_MODEL):
+        settings = self.settings
+        if self.fast and (self.paper or settings.server or settings.model != DEFAULT_MODEL):
             raise VlpError("--fast uses no vision-language model, so it cannot go with --paper, --model or --server.")
         if self.paper and self.describe:
             raise VlpError("--paper is the method as published, which has no --describe. Add words with --symbols.")
@@ -96,7 +99,9 @@ class Options(CheckOptions):
     analyse: bool = option(True, "Judge the rule: expected accuracy, rivals, doubtful labels.", SEARCH, flag="analysis")
 
 
-def settings_of(model: str | PerceptionSettings | None) -> PerceptionSettings:
+def settings_of(model: str | PerceptionSettings | Mapping[str, Any] | None) -> PerceptionSettings:
+    if isinstance(model, Mapping):
+        return PerceptionSettings(**model)
     return model if isinstance(model, PerceptionSettings) else PerceptionSettings(model=model or DEFAULT_MODEL)
 
 

@@ -2,7 +2,6 @@
 
 import tomllib
 from collections.abc import Mapping
-from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -10,7 +9,7 @@ import msgspec
 
 from vlp_asp.errors import TaskError, VlpError, suggestion
 from vlp_asp.language.chain import names_python
-from vlp_asp.learning.options import About, CheckOptions, Options, check_names, declared, settings_of
+from vlp_asp.learning.options import About, CheckOptions, Options, check_names, declared
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.text import read_text
 
@@ -34,32 +33,50 @@ def options_for(task: Path | None, keywords: Mapping[str, Any], kind: type[Kind]
             f"{file}: its grammar runs Python, which a task's own file may not ask for. "
             f"If you trust that code, give --grammar {written['grammar']}."
         )
-    given, plain = settings_of(keywords.get("model")), PerceptionSettings()
-    flags = {
-        one.name: value for one in fields(given) if (value := getattr(given, one.name)) != getattr(plain, one.name)
-    }
-    if given.trust_remote_code and "model" not in flags and "model" in of_the_model:
-        raise TaskError(f"{file}: it names a model. To let that run code of its own, name it with --model too.")
+    flags = _chosen(keywords.get("model"))
+    if flags.get("trust_remote_code") and "model" not in flags and of_the_model.keys() & {"model", "revision"}:
+        raise TaskError(f"{file}: it chooses the model. To let that run code of its own, name it with --model too.")
     try:
-        model = replace(plain, **of_the_model | flags)
-        Options(**written)
+        Options(**written, model=of_the_model)
     except VlpError as error:
         raise TaskError(f"{file}: {error}") from None
-    wanted = {name: value for name, value in written.items() if name in declared(kind)}
-    return kind(**{**wanted, **keywords, "model": model})
+
+    def goes_with_the_flags(options: Mapping[str, Any], model: Mapping[str, Any]) -> bool:
+        try:
+            kind(**{**options, **keywords, "model": {**model, **flags}})
+        except VlpError:
+            return False
+        return True
+
+    written = {
+        name: one for name, one in written.items() if name in declared(kind) and goes_with_the_flags({name: one}, {})
+    }
+    of_the_model = {name: one for name, one in of_the_model.items() if goes_with_the_flags({}, {name: one})}
+    if "model" in flags:
+        of_the_model.pop("revision", None)  # which is of another model
+    return kind(**{**written, **keywords, "model": of_the_model | flags})
+
+
+def _chosen(model: str | PerceptionSettings | Mapping[str, Any] | None) -> dict[str, Any]:
+    """The model's settings that the caller has given."""
+    if isinstance(model, PerceptionSettings):
+        return {name: value for name, value in vars(model).items() if value != getattr(PerceptionSettings, name)}
+    return {"model": model} if isinstance(model, str) else dict(model or {})
 
 
 def _read(file: Path) -> tuple[dict[str, Any], dict[str, Any]]:
     """The options of `solve`, and the fields of the model's settings."""
     try:
         table = tomllib.loads(read_text(file, TaskError))
-    except tomllib.TOMLDecodeError as error:
+    except (ValueError, RecursionError) as error:
         raise TaskError(f"{file}: this is not TOML: {error}.") from None
     known = {about.flag or name: (name, about) for name, about in declared(Options).items() if about.group}
     options: dict[str, Any] = {}
     of_the_model: dict[str, Any] = {}
     for key, value in table.items():
         spelt = key.replace("-", "_")
+        if spelt != key and spelt in table:
+            raise TaskError(f"{file}: '{key}' stands twice. Keep one.")
         if spelt in _NEVER:
             raise TaskError(f"{file}: '{key}' can only be given in the command, never by a task's own file.")
         try:

@@ -54,7 +54,7 @@ def _judged_rule(evidence: Evidence, folder: RunFolder | None) -> tuple[Solution
     query = evidence.see(duplicates.query)
     perceiving = perf_counter() - start - searching
 
-    rule = Rule(synthesis.rule, evidence.grammar, evidence.perceiver)
+    rule = Rule(synthesis.rule, evidence.grammar, evidence.perceiver).remembering(task.support + task.query)
     rule, analysis, failures = judge(learnt, rule, duplicates, query)
     judging = perf_counter() - start - searching - perceiving
     support = rule.apply(evidence.support)

@@ -37,6 +37,9 @@ if TYPE_CHECKING:
 LISTING_PARAMETERS = 6e9
 """Smaller models tend to repeat the allowed words, whatever the image shows."""
 
+EMBEDDED_AT_ONCE = 512
+"""So that the vectors stay in the processor's cache."""
+
 GROUNDING_IMAGES = 24
 """Of each class. More would add time and few words."""
 
@@ -110,7 +113,8 @@ class Perceiver:
 
     def similarities(self, examples: Sequence[Example], phrases: Sequence[str]) -> list[list[int]]:
         """For each image, how like each phrase it looks."""
-        return list(lexicon.similarities(self.embed(examples), phrases, self.embedder).tolist())
+        blocks = (self.embed(examples[at : at + EMBEDDED_AT_ONCE]) for at in range(0, len(examples), EMBEDDED_AT_ONCE))
+        return [row for block in blocks for row in lexicon.similarities(block, phrases, self.embedder).tolist()]
 
     def answers(self, examples: Sequence[Example], phrases: Sequence[str]) -> list[list[int]]:
         """For each image, the model's confidence that each phrase is true of it."""

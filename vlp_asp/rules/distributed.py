@@ -1,5 +1,6 @@
 """Applying a rule on a Ray cluster."""
 
+import json
 import logging
 import os
 import pickle
@@ -125,4 +126,6 @@ class _Actor:
             **{test: pyarrow.array([a.tests.get(test) for a in answers], pyarrow.bool_()) for test in self.rule.tests},
             "error": pyarrow.array([answer.error and printable(answer.error) for answer in answers], pyarrow.string()),
         }
+        if self.rule.has_values:
+            columns["values"] = pyarrow.array([json.dumps(answer.values) for answer in answers], pyarrow.string())
         return pyarrow.table(columns)

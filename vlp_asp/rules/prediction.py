@@ -69,12 +69,11 @@ def predictions(rule: Program, meaning: Meaning, calibration: Calibration | None
         for one in measures_in(rule, grammar)
         if not primitive_of(one, grammar).is_formula
     }
-    return [
-        Prediction(
-            example, answer, dict(zip(names, row, strict=True)), sure, values=dict(_values(measures, example, grammar))
-        )
+    found = [
+        Prediction(example, answer, dict(zip(names, row, strict=True)), sure)
         for example, answer, row, sure in zip(meaning.examples, answers.tolist(), rows, confidence, strict=True)
     ]
+    return [one._replace(values=dict(_values(measures, one.example, grammar))) for one in found] if measures else found
 
 
 def _values(measures: Mapping[Program, str], example: Example, grammar: Grammar) -> Iterator[tuple[str, float | None]]:

@@ -1,13 +1,12 @@
 """A CSV or JSON Lines file of predictions, which a later run can carry on."""
 
 import csv
-import io
 import json
 import os
 import sqlite3
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any, Self
@@ -16,7 +15,7 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from vlp_asp.cache import Cache
-from vlp_asp.digests import file_digests
+from vlp_asp.digests import file_digests, full_path
 from vlp_asp.errors import RunError
 from vlp_asp.files import encoded, reported_write
 from vlp_asp.language.program import mentions
@@ -58,7 +57,9 @@ class PredictionFile:
         self._answers = {_cell(answer): answer for answer in rule.folders}
         self.rows = 0
         """That the file already had."""
-        self._header = csv_line(["key", "image", "prediction", "confidence", *self.tests, "error"])
+        self._has_values = rule.has_values
+        columns = ["key", "image", "prediction", "confidence", *self.tests, "error"]
+        self._header = csv_line([*columns, "values"] if self._has_values else columns)
         self._lock = FileLock(path.with_name(f".{path.name}.lock"), timeout=0)
         self._awaited: deque[str] = deque()
         # A temporary database on disk, so that memory does not grow with the rows.
@@ -107,22 +108,28 @@ class PredictionFile:
         """The answers come in the order of the missing images."""
         key = self._awaited.popleft()
         if self.is_csv:
-            values = [answer.tests.get(test) for test in self.tests]
-            line = csv_line([key, answer.image, answer.prediction, answer.confidence, *values, answer.error])
+            cells = [answer.prediction, answer.confidence, *map(answer.tests.get, self.tests), answer.error]
+            if self._has_values:
+                cells.append(json.dumps(answer.values))
+            line = encoded(f"{key},{_quoted(answer.image)},{_joined(*cells)}\n")
         else:
             line = encoded(json.dumps({"key": key} | answer.to_json()) + "\n")
-        with reported_write(self.path):
+        try:
             while line:
                 line = line[self._file.write(line) :]
+        except OSError:
+            with reported_write(self.path):  # only now, since entering it takes longer than the write
+                raise
         if self.rows:
             self._index.execute(_ADD, [key, _image_in(key)])
 
     def _keys(self, examples: Sequence[Example]) -> Iterator[str]:
         seen = [one.image for one in examples if isinstance(one.image, Path) and (self._reads_pixels or not one.scene)]
         digests = dict(zip(seen, file_digests(seen, self._cache), strict=True)) if seen else {}
+        here = Path.cwd()
         for example in examples:
             assert isinstance(example.image, Path)
-            image = _hash(os.path.abspath(example.image) + mark(example.crop))  # noqa: PTH100 - no I/O
+            image = _hash(os.path.normpath(full_path(example.image, here)) + mark(example.crop))
             content = _hash(msgspec.json.encode([digests.get(example.image) if digests else None, example.scene]))
             yield f"{self._rule}-{image[:16]}-{content[:12]}"
 
@@ -182,9 +189,18 @@ class PredictionFile:
 
 
 def csv_line(values: Sequence[Any]) -> bytes:
-    line = io.StringIO()
-    csv.writer(line, lineterminator="\n").writerow(map(_cell, values))
-    return encoded(line.getvalue())
+    return encoded(_joined(*values) + "\n")
+
+
+@lru_cache(maxsize=2**12, typed=True)
+def _joined(*values: Any) -> str:
+    """Most rows end as an earlier one did."""
+    return ",".join(map(_quoted, values))
+
+
+def _quoted(value: Any) -> str:
+    cell = _cell(value)
+    return '"' + cell.replace('"', '""') + '"' if "," in cell or '"' in cell else cell
 
 
 def _cell(value: Any) -> str:

@@ -1,7 +1,7 @@
 """A rule, with all that applying it takes."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
 from pathlib import Path
@@ -10,11 +10,13 @@ from vlp_asp.language.chain import grammar_chain, parse_in_first
 from vlp_asp.language.english import english
 from vlp_asp.language.grammar import Grammar, vocabulary_of
 from vlp_asp.language.grammar_file import Functions, load_grammar
+from vlp_asp.language.measures import measures_in
 from vlp_asp.language.program import Program, mentions
 from vlp_asp.perception.needs import Pass
 from vlp_asp.perception.perceiver import Perceiver
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.rules.confidence import Calibration
+from vlp_asp.rules.corrections import Corrections, corrected, corrections_in
 from vlp_asp.rules.needs import needs_of
 from vlp_asp.rules.prediction import Prediction, predictions
 from vlp_asp.rules.rule_file import StoredRule, named_grammar, read_rule, rule_text, write_rule
@@ -40,6 +42,7 @@ class Rule:
     perceiver: Perceiver
     calibration: Calibration | None = None
     """None if it was never tried on labelled images."""
+    corrections: Corrections = field(default_factory=dict)
 
     @classmethod
     def load(
@@ -78,13 +81,21 @@ class Rule:
         shared = (other for other in others if stored.model and other.record() == stored.model)
         perceiver = next(shared, None) or Perceiver(settings, stored.model)
         grammar = replace(stored.grammar, sees_only_vocabulary=perceiver.is_restored and not perceiver.has_boxes)
-        return cls(stored.program, grammar, perceiver, stored.calibration)
+        return cls(stored.program, grammar, perceiver, stored.calibration, dict(stored.corrections))
+
+    def remembering(self, examples: Sequence[Example]) -> "Rule":
+        """With these scenes in place of what the model sees in their images, if they come from that model's run."""
+        if not self.perceiver.is_restored:
+            return self
+        return replace(self, corrections=corrections_in(examples, needs_of(self.term, self.grammar)))
 
     def save(self, path: str | Path) -> None:
         write_rule(Path(path), self.to_json_text())
 
     def to_json_text(self) -> str:
-        return rule_text(StoredRule(self.term, self.grammar, self.perceiver.record(), self.calibration))
+        return rule_text(
+            StoredRule(self.term, self.grammar, self.perceiver.record(), self.calibration, self.corrections)
+        )
 
     @property
     def program(self) -> str:
@@ -101,6 +112,10 @@ class Rule:
     @property
     def tests(self) -> list[str]:
         return list(dict.fromkeys(map(str, self.grammar.tests(self.term))))
+
+    @property
+    def has_values(self) -> bool:
+        return any(measures_in(self.term, self.grammar))
 
     @property
     def cost(self) -> str:
@@ -149,7 +164,7 @@ class Rule:
 
     def apply(self, examples: Sequence[Example]) -> list[Prediction]:
         """The model is asked only for the facts that the rule reads."""
-        examples = found(examples, self.grammar, self.term)
+        examples = found(corrected(examples, self.corrections), self.grammar, self.term)
         seen = self.perceiver.describe(examples, self.vocabulary, needs_of(self.term, self.grammar))
         return predictions(self.term, Meaning(self.grammar, seen, self.perceiver.ask), self.calibration)
 

@@ -3,13 +3,14 @@
 import json
 from dataclasses import replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from msgspec import Struct
 
 from vlp_asp.asp import check_asp
-from vlp_asp.errors import RunError
+from vlp_asp.errors import RunError, TaskError
 from vlp_asp.files import write_atomically
 from vlp_asp.language.english import english
 from vlp_asp.language.grammar import Grammar, Primitive, vocabulary_of
@@ -19,7 +20,9 @@ from vlp_asp.language.program import Program
 from vlp_asp.language.python_file import FUNCTION
 from vlp_asp.language.sexpression import parse_program
 from vlp_asp.rules.confidence import Calibration
-from vlp_asp.scenes import LIKELY, Vocabulary, is_word
+from vlp_asp.rules.corrections import Corrections
+from vlp_asp.scenes import LIKELY, Scene, Vocabulary, is_word
+from vlp_asp.tasks.written import scene_in, write_scene
 from vlp_asp.text import read_text
 
 RULE_FILE = "rule.json"
@@ -66,6 +69,7 @@ class _Rule(_Version, omit_defaults=True, kw_only=True):
     thresholds: _Thresholds
     grammar: _Grammar
     calibration: Calibration | None = None
+    corrections: dict[str, dict[str, Any]] = {}
 
 
 class StoredClasses(_Version):
@@ -83,10 +87,11 @@ class StoredRule(NamedTuple):
     grammar: Grammar
     model: dict[str, Any] | None
     calibration: Calibration | None = None
+    corrections: Corrections = MappingProxyType({})
 
 
 def rule_text(rule: StoredRule) -> str:
-    program, grammar, model, calibration = rule
+    program, grammar, model, calibration, corrections = rule
     python = {name: _stored_code(primitive) for name, primitive in grammar.primitives.items() if primitive.in_python}
     code = {name: code for name, code in python.items() if code}
     stored = _Rule(
@@ -100,6 +105,7 @@ def rule_text(rule: StoredRule) -> str:
             grammar.name, grammar.declarations(), list(python), grammar.asp, grammar.dsl, grammar.kinds, code
         ),
         calibration=calibration,
+        corrections={digest: write_scene(scene) for digest, scene in corrections.items()},
     )
     return json_text(stored)
 
@@ -162,7 +168,11 @@ def rule_from(content: Any, path: Path, named: Grammar | None, *, runnable: bool
     if runnable:
         _check_code(program, grammar, stored.grammar, path)
     vocabulary = Vocabulary(*msgspec.structs.astuple(stored.vocabulary)).union(vocabulary_of(program, grammar))
-    return StoredRule(program, replace(grammar, vocabulary=vocabulary), stored.model, stored.calibration)
+    try:
+        corrections = {digest: scene_in(row) or Scene() for digest, row in stored.corrections.items()}
+    except TaskError as error:
+        raise RunError(f"{path} (its corrections): {error}") from None
+    return StoredRule(program, replace(grammar, vocabulary=vocabulary), stored.model, stored.calibration, corrections)
 
 
 def _grammar_from(stored: _Grammar, path: Path, named: Grammar | None) -> Grammar:

@@ -12,7 +12,6 @@ from vlp_asp.rules.result import Confusion, Result
 from vlp_asp.rules.rule import Rule
 from vlp_asp.rules.rule_file import (
     FORMAT_VERSION,
-    RULE_FILE,
     StoredClasses,
     json_text,
     named_grammar,
@@ -57,6 +56,10 @@ class RuleSet:
     @property
     def tests(self) -> list[str]:
         return list(dict.fromkeys(test for rule in self.rules.values() for test in rule.tests))
+
+    @property
+    def has_values(self) -> bool:
+        return any(rule.has_values for rule in self.rules.values())
 
     @property
     def folders(self) -> dict[bool | str, str]:
@@ -111,6 +114,7 @@ def load_rule(
 
 
 def folder_name(name: str) -> str:
-    """A class's name is any text, and must stay one step of a path."""
+    """A class's name is any text, and must stay one step of a path, beside the run's own files."""
     safe = printable(name).replace("%", "%25").replace("/", "%2F").replace("\\", "%5C")
-    return safe if safe.strip(".") and safe != RULE_FILE else f"%{safe}"
+    like_a_runs_file = safe.lower().endswith((".json", ".jsonl", ".html", ".lp"))
+    return safe if safe.strip(".") and not like_a_runs_file else f"%{safe}"

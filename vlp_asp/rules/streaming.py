@@ -9,21 +9,29 @@ from vlp_asp.errors import TaskError
 from vlp_asp.rules.prediction import Prediction
 from vlp_asp.tasks.inputs import Inputs, examples_of
 from vlp_asp.tasks.task import Example
+from vlp_asp.worker import sparing_memory, stop_idle_workers
 
-FEWEST, MOST = 8, 1024
+FEWEST, MOST = 8, 4096
 SECONDS = 4.0
 """Between one group's answers and the next's. Larger groups share more of the work of setting up."""
+
+FOR_ONE_PROCESS = 12_000
+"""After each so many images, clingo's work moves to a fresh process."""
 
 Apply = Callable[[Sequence[Example]], list[Prediction]]
 
 
 def classified(apply: Apply, inputs: Inputs, quick: bool) -> Iterator[Prediction]:
     """Unless the rule is `quick`, files go in small groups, since the pace of cached ones says nothing of the next."""
-    examples, size = examples_of(inputs), FEWEST
+    examples, size, done = examples_of(inputs), FEWEST, 0
     for first in examples:
         may_grow = first.scene is not None or (quick and isinstance(first.image, Path))
         group, start = [first, *islice(examples, (size if may_grow else FEWEST) - 1)], perf_counter()
-        answers = _tolerantly(apply, group)
+        with sparing_memory(done >= FOR_ONE_PROCESS):
+            answers = _tolerantly(apply, group)
+        if (done + len(group)) // FOR_ONE_PROCESS > done // FOR_ONE_PROCESS:
+            stop_idle_workers()
+        done += len(group)
         in_time = int(len(group) * SECONDS / (perf_counter() - start + 1e-6))
         size = max(FEWEST, min(4 * len(group), in_time, MOST))
         yield from answers

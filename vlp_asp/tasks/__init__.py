@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vlp_asp.errors import TaskError
 from vlp_asp.tasks.folder import folder_has_classes, has_sides, read_folder
-from vlp_asp.tasks.manifest import manifest_classes, read_manifest
+from vlp_asp.tasks.manifest import SCENES_FILE, manifest_classes, read_manifest
 from vlp_asp.tasks.task import AnnotationFiles, Example, Labelled, Task
 
 __all__ = ["Example", "Task", "load_task"]
@@ -18,8 +18,10 @@ TASK_FILE = "task.jsonl"
 
 
 def load_task(path: str | Path, annotations: AnnotationFiles = None) -> Task:
-    """The task in a folder or a manifest. No image is opened yet."""
+    """The task in a folder or a manifest. A run folder stands for its scenes. No image is opened yet."""
     path = Path(path)
+    if (path / SCENES_FILE).is_file() and (path / "rule.json").is_file() and not has_sides(path):
+        path /= SCENES_FILE
     read = read_labelled(path)
     if any(isinstance(label, str) for label, _ in read.support):
         raise TaskError(f"{path}: it has several classes, and not positive and negative, so it needs solve_classes.")

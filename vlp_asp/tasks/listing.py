@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator
+from itertools import takewhile
 from pathlib import Path
 
 from vlp_asp.errors import TaskError
@@ -64,3 +65,12 @@ def _names(folder: Path) -> dict[str, bool]:
     except OSError as error:
         raise TaskError(f"{folder}: cannot read the folder: {error.strerror}.") from None
     return {name: kinds[name] for name in sorted(kinds) if name.lower() not in _CLUTTER and not name.startswith("._")}
+
+
+def short_names(names: Iterable[str]) -> dict[str, str]:
+    """Absolute names start below the folder that they all share, so that a result does not tell where that lies."""
+    short = {name: name for name in names}
+    absolute = {name: Path(name).parts for name in short if os.path.isabs(name)}  # noqa: PTH117 - quicker
+    levels = zip(*(parts[1:-1] for parts in absolute.values()), strict=False)
+    shared = 1 + len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    return short | {name: "/".join(parts[shared:]) for name, parts in absolute.items()}

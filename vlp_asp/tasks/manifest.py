@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +11,7 @@ from vlp_asp.errors import TaskError, suggestion
 from vlp_asp.scenes import folded
 from vlp_asp.tasks.crop import mark, read_crop
 from vlp_asp.tasks.folder import NEGATIVE, POSITIVE, QUERY, SUPPORT, are_classes
+from vlp_asp.tasks.listing import short_names
 from vlp_asp.tasks.table_file import read_rows
 from vlp_asp.tasks.task import MOST_IMAGES, Example, Labelled
 from vlp_asp.tasks.written import scene_in, shown, write_scene
@@ -104,13 +105,10 @@ def _text(row: dict[str, Any], column: str) -> str:
 
 def _with_short_names(read: Labelled) -> Labelled:
     """A run lists its images by their full paths, which its report should not give away."""
-    paths = [Path(example.name) for _, example in (*read.support, *read.query)]
-    levels = zip(*(path.parent.parts[1:] for path in paths if path.is_absolute()), strict=False)
-    shared = 1 + len(list(takewhile(lambda folders: len(set(folders)) == 1, levels)))
+    short = short_names(example.name for _, example in (*read.support, *read.query))
 
-    def short(example: Example) -> Example:
-        path = Path(example.name)
-        return replace(example, name="/".join(path.parts[shared:])) if path.is_absolute() else example
+    def renamed(example: Example) -> Example:
+        return example if short[example.name] == example.name else replace(example, name=short[example.name])
 
-    support = [(label, short(example)) for label, example in read.support]
-    return Labelled(support, [(label, short(example)) for label, example in read.query], read.notes)
+    support = [(label, renamed(example)) for label, example in read.support]
+    return Labelled(support, [(label, renamed(example)) for label, example in read.query], read.notes)

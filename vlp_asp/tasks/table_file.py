@@ -9,11 +9,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TextIO
 
-import msgspec
-
 from vlp_asp.errors import TaskError
 from vlp_asp.tasks.written import SCENE_KEYS
-from vlp_asp.text import unreadable
+from vlp_asp.text import parse_json, unreadable
 
 JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
 CSV_SUFFIXES = (".csv", ".tsv", ".txt")
@@ -125,10 +123,7 @@ def _header(names: tuple[str, ...], need_labels: bool) -> tuple[str, ...]:
 
 def _json(text: str) -> Any:
     try:
-        try:
-            return msgspec.json.decode(text)
-        except msgspec.DecodeError:  # Python's slower reader also takes what Python writes: NaN, and lone surrogates.
-            return json.loads(text)
+        return parse_json(text)
     except json.JSONDecodeError as error:
         raise TaskError(f"not one line of JSON: {error.msg.lower()} (character {error.pos + 1}).") from None
     except (RecursionError, ValueError):

@@ -98,9 +98,14 @@ def _words(words: list[Any]) -> list[str]:
 
 
 def read_word(word: Any) -> str:
-    if not isinstance(word, str) or not is_word(word):
+    if not isinstance(word, str) or not (spelt := _spelt(word)):
         raise TaskError(f"{shown(word)} is not a word: text of 1 to {LONGEST_WORD} characters, on one line.")
-    return canonical(word)
+    return spelt
+
+
+@lru_cache(maxsize=2**15)
+def _spelt(text: str) -> str | None:
+    return canonical(text) if is_word(text) else None
 
 
 def _scores(scores: Any, key: str, number: Callable[[Any], int]) -> tuple[tuple[str, int], ...]:

@@ -3,24 +3,11 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 _ROOT = re.compile(r"""(?<![^\s'"(])(?:[A-Za-z]:)?[/\\]""")
 """Where an absolute path may begin in a sentence."""
-
-
-def short_names(names: Iterable[str]) -> dict[str, str]:
-    """Absolute names start below the folder that they all share."""
-    short = {name: name for name in names}
-    absolute = [Path(name) for name in short if Path(name).is_absolute()]
-    for anchor in {path.anchor for path in absolute}:
-        shared = os.path.commonpath([path.parent for path in absolute if path.anchor == anchor])
-        for name in short:
-            if Path(name).is_relative_to(shared):
-                short[name] = Path(name).relative_to(shared).as_posix()
-    return short
 
 
 def short_note(note: str) -> str:

@@ -13,6 +13,7 @@ from vlp_asp.errors import TaskError
 from vlp_asp.language.english import english
 from vlp_asp.rules.prediction import Prediction
 from vlp_asp.rules.result import Result
+from vlp_asp.tasks.listing import short_names
 from vlp_asp.tasks.task import Example
 from vlp_asp.views import cards, paths, verdict
 from vlp_asp.views.cards import Card, Picture, is_mistake
@@ -32,7 +33,7 @@ def report_html(solution: Result, command: str | None, most_images: int = MOST_I
     rule, said = solution.rule, list(remarks(solution))
     support, query = solution.support_predictions, solution.query_predictions
     named = {name for remark in said for item in remark.items for name in item.images}
-    names = paths.short_names(answer.image for answer in (*support, *query))
+    names = short_names(answer.image for answer in (*support, *query))
     tests, total = cards.tests_of(rule), len(support) + len(query)
     if solution.task.among_classes:
         support, query = _of_one_class(support, named), _of_one_class(query, named)

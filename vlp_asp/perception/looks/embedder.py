@@ -135,4 +135,4 @@ class Embedder:
 
 
 def normalised(vectors: Array) -> Array:
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=-1, keepdims=True))
+    return np.asarray(vectors / np.sqrt(np.vecdot(vectors, vectors))[..., None])

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import groupby
 from math import exp
+from pathlib import Path
 from string import ascii_uppercase
 
 import numpy as np
@@ -20,6 +21,7 @@ from vlp_asp.synthesis.meaning.comparisons import measured_facts
 from vlp_asp.synthesis.meaning.facts import BOOLEANS, context_facts, meaning_files, scene_facts, spelled
 from vlp_asp.synthesis.meaning.table import Array, Request, Table
 from vlp_asp.synthesis.specification import Specification
+from vlp_asp.tasks.listing import short_names
 from vlp_asp.text import printable
 
 MOST_LISTED = 2_000
@@ -80,9 +82,10 @@ def _facts(specification: Specification, plugins: Mapping[Request, Table]) -> It
     specification.meaning.measure(measures)
     if measures:
         yield "% measured(Image, Measure, Number) and observed(Image, Condition) are explained in measures.lp."
+    names = short_names(example.name for example in specification.meaning.examples)
     for index, (example, stake) in enumerate(zip(specification.meaning.examples, specification.stakes, strict=True)):
         image = index + 1
-        yield f"\n% {printable(example.name)}"
+        yield f"\n% {printable(names[example.name])}"
         yield f"image({image}). label({image},{BOOLEANS[bool(example.label)].value}). stake({image},{stake})."
         yield from scene_facts(image, example.scene) if example.scene else ()
         yield from measured_facts(image, example, measures, specification.prior.grammar)
@@ -114,7 +117,8 @@ def _results(
 def _grammar(specification: Specification, tabulation: Tabulation, plugins: Mapping[Request, Table]) -> Iterator[str]:
     prior, grammar = specification.prior, specification.prior.grammar
     computed = computed_types(prior)
-    yield f"% The grammar {printable(grammar.name)} and its PCFG, for this task. The root of a program is at level 0."
+    name = printable(Path(grammar.name).name)
+    yield f"% The grammar {name} and its PCFG, for this task. The root of a program is at level 0."
     yield "% A cost is minus the natural logarithm of a production's probability p, in thousandths."
     yield f"\n% The objective is {specification.objective.name}. The higher priority comes first; equal ones add up."
     yield from priority_facts(specification)

@@ -1,6 +1,7 @@
 """The fitted tests in ASP, and their answers by grounding encodings/looks.lp."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,8 @@ from vlp_asp.synthesis.meaning.grounded import shown_numbers
 from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.tasks.task import Example
 
+_PACKED = 8
+
 
 def fitted_rule(test: Call) -> str:
     """Defines `true_of(Test, Image)`, beside looks.lp."""
@@ -27,7 +30,9 @@ def answers(tests: Sequence[Call], grammar: Grammar, examples: Sequence[Example]
     phrases = phrases_read(*tests)
     lines = ["#show.", *(line for test in tests for line in _offer(test))]
     lines += (f"#show ({number},0,Image) : holds({spelled(test)},Image)." for number, test in enumerate(tests))
-    numbers, _, images = shown_numbers(lines, grammar, [_read(example, phrases) for example in examples], 3).T
+    lines += _unpacking(phrases)
+    facts = partial(_packed, [_read(example, phrases) for example in examples])
+    numbers, _, images = shown_numbers(lines, grammar, [Scene()] * len(examples), 3, facts).T
     found = np.zeros((len(tests), len(examples)), np.uint8)
     found[numbers, images] = 1
     return found
@@ -40,18 +45,31 @@ def _offer(test: Call) -> Iterator[str]:
             yield f"in_list(({';'.join(map(quoted, phrases_in(argument)))}),{spelled(argument)})."
 
 
-def _read(example: Example, phrases: Phrases) -> Scene:
-    """Only what the tests read of the example's scene, which must have all of it."""
-    scene = example.scene or Scene()
+def _read(example: Example, phrases: Phrases) -> list[int]:
+    """The similarities and then the answers. The example's scene must have all of them."""
+    numbers = []
+    for field, wanted in zip(Phrases._fields, phrases, strict=True):
+        if wanted:
+            known = dict(getattr(example.scene, field, ()))
+            try:
+                numbers += [known[phrase] for phrase in wanted]
+            except KeyError as error:
+                raise TaskError(f"{example.name}: the rule reads {error}, which the scene's '{field}' lack.") from None
+    return numbers
 
-    def only(pairs: tuple[tuple[str, int], ...], wanted: tuple[str, ...], key: str) -> tuple[tuple[str, int], ...]:
-        known = dict(pairs)
-        try:
-            return tuple([(phrase, known[phrase]) for phrase in wanted])
-        except KeyError as error:
-            raise TaskError(f"{example.name}: the rule reads {error}, which the scene's '{key}' lack.") from None
 
-    return Scene(
-        similarities=only(scene.similarities, phrases.similarities, "similarities"),
-        answers=only(scene.answers, phrases.answers, "answers"),
-    )
+def _unpacking(phrases: Phrases) -> Iterator[str]:
+    """An image's numbers reach clingo several to a fact, since parsing a fact takes longer than grounding it."""
+    facts = [f"similarity(Image,{quoted(phrase)}" for phrase in phrases.similarities]
+    facts += [f"answered(Image,{quoted(phrase)}" for phrase in phrases.answers]
+    for start in range(0, len(facts), _PACKED):
+        own = facts[start : start + _PACKED]
+        packed = f"_packed{start}(Image,{','.join(f'N{place}' for place in range(len(own)))})"
+        yield from (f"{fact},N{place}) :- {packed}." for place, fact in enumerate(own))
+
+
+def _packed(numbers: Sequence[list[int]], position: int, image: int) -> list[str]:
+    own = list(map(str, numbers[position]))
+    return [
+        f"_packed{start}({image},{','.join(own[start : start + _PACKED])})." for start in range(0, len(own), _PACKED)
+    ]

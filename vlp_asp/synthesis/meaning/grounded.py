@@ -14,7 +14,7 @@ from vlp_asp.synthesis.meaning.facts import context_facts, meaning_files, scene_
 from vlp_asp.synthesis.meaning.projection import essentials
 from vlp_asp.synthesis.meaning.table import Array, Domain, Request, Table
 from vlp_asp.tasks.task import Example
-from vlp_asp.worker import with_users_asp
+from vlp_asp.worker import with_many_terms, with_users_asp
 
 BATCH = 100_000
 """About how many atoms are ground at a time. Memory does not grow with the number of images."""
@@ -24,6 +24,9 @@ MOST_ATOMS = 1_000_000
 
 MANY_SCENES = 1_000
 """From so many, a rule's tests are ground one by one, since far fewer scenes differ in what one test notices."""
+
+LONG_PROGRAM = 60_000
+"""Characters. A shorter one is mostly the encodings, and leaves few terms in clingo's memory."""
 
 _INVALID = LARGEST_INT + 1
 
@@ -128,6 +131,8 @@ def _questions(requests: Sequence[Request], grammar: Grammar) -> Iterator[str]:
 def _cells(program: str, grammar: Grammar, first_image: int, width: int) -> Array:
     if grammar.asp or grammar.dsl:
         shown = with_users_asp(", ".join(grammar.asp_files) or grammar.name, shown_tuples, program, grammar.name)
+    elif len(program) > LONG_PROGRAM:
+        shown = with_many_terms(shown_tuples, program, grammar.name)
     else:
         shown = shown_tuples(program, grammar.name)
     if len(shown) != 1:

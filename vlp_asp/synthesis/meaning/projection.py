@@ -33,23 +33,20 @@ def essentials(
     numbers: dict[int, int] = {}
 
     def kind(row: Row) -> int:
-        """A number for what is noticed of the row, or -1 for nothing. Equal rows are mostly one object."""
-        number = -1
-        if counts_rows or row.head in words or not words.isdisjoint(row.tags):
-            (head, confidence), *tags = row.weighed()
-            facts = ((head if head in words else "", confidence), *[tag for tag in tags if tag[0] in words])
-            number = kinds.setdefault(facts, len(kinds))
-        numbers[id(row)] = number
-        return number
+        """A number from 1 for what is noticed of the row. Equal rows are mostly one object."""
+        (head, confidence), *tags = row.weighed()
+        facts = ((head if head in words else "", confidence), *[tag for tag in tags if tag[0] in words])
+        numbers[id(row)] = kinds.setdefault(facts, len(kinds) + 1)
+        return numbers[id(row)]
 
     def noticed(rows: tuple[Row, ...]) -> _Groups:
         """A head that no call names matters only in being the same as another, and only where rows are counted."""
-        found = [numbers[id(row)] if id(row) in numbers else kind(row) for row in rows]
         if not counts_rows:
-            return (tuple(sorted([number for number in found if number >= 0])),)
+            found = [numbers.get(id(r)) or kind(r) for r in rows if r.head in words or not words.isdisjoint(r.tags)]
+            return (tuple(sorted(found)),) if found else ()
         by_head: dict[str, list[int]] = {}
-        for row, number in zip(rows, found, strict=True):
-            by_head.setdefault(row.head, []).append(number)
+        for row in rows:
+            by_head.setdefault(row.head, []).append(numbers.get(id(row)) or kind(row))
         return tuple(sorted([tuple(sorted(group)) for group in by_head.values()]))
 
     seen: dict[tuple[_Groups, _Groups], int] = {}
@@ -57,7 +54,7 @@ def essentials(
         seen.setdefault((noticed(scene.objects), noticed(scene.actions) if scene.actions else ()), len(seen))
         for scene in scenes
     ]
-    facts_of = list(kinds)
+    facts_of = {number: facts for facts, number in kinds.items()}
 
     @cache
     def row(number: int, group: int) -> Row:
