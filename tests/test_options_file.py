@@ -1,5 +1,6 @@
 """A task's vlp-asp.toml."""
 
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
@@ -111,3 +112,9 @@ def test_it_runs_no_python(named):
 def test_it_cannot_choose_the_code_that_the_user_trusts(text):
     with pytest.raises(VlpError, match="run code of its own"):
         solve(task_with(text), model=PerceptionSettings(trust_remote_code=True))
+
+
+def test_the_example_in_the_manual():
+    (text,) = re.findall(r"```toml\n(.*?)```", (ROOT / "docs/tasks.md").read_text(), re.DOTALL)
+    options = options_for(task_with(text), {}, Options)
+    assert (options.describe, options.time_limit, options.constraints) == (["taken indoors"], 30, Path("task/mine.lp"))
