@@ -36,7 +36,7 @@ def main() -> None:
     header("Run", "Facts", "Share of the local facts", "Requests", "Rule")
     local = None
     for server in (None, arguments.server):
-        settings = PerceptionSettings(strategy="probing", server=server)
+        settings = PerceptionSettings(strategy="probing", server=server, batch_size=1)
         solution = vlp_asp.solve(task, grammar="bongard-hoi", model=settings, analyse=False)
         own = facts(solution)
         local = local or own

@@ -165,8 +165,9 @@ def test_thinking_is_bounded_by_the_effort_and_counted(tmp_path, shapes):
     assert 0 == thought["none"] < thought["minimal"] <= 2 * 256
 
 
-def test_a_seed_repeats_its_sample(tmp_path, shapes, monkeypatch):
+def test_a_seed_samples_even_where_the_models_own_settings_leave_one_token(tmp_path, shapes, monkeypatch):
     settings = saved(tmp_path / "model", *qwen2_5_vl())
+    hf.GenerationConfig(do_sample=True, top_k=1, top_p=0.001).save_pretrained(settings.model)
     found = []
     for run, seed in enumerate((1, 1, 2)):
         monkeypatch.setenv("VLP_ASP_CACHE", str(tmp_path / str(run)))

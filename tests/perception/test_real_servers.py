@@ -79,6 +79,8 @@ def test_llama_cpp_which_honours_both(unsplit, shapes, tmp_path):
     """Needs `llama-server` on the PATH, sentencepiece, and LLAMA_CPP set to a source tree of llama.cpp."""
     if not shutil.which("llama-server") or "LLAMA_CPP" not in os.environ:
         pytest.skip("needs llama-server and LLAMA_CPP")
+    settings = unsplit / "preprocessor_config.json"  # With any other size, llama.cpp adds a tile to the image.
+    settings.write_text(json.dumps(json.loads(settings.read_text()) | {"size": {"longest_edge": 0}}))
     convert = [sys.executable, Path(os.environ["LLAMA_CPP"]) / "convert_hf_to_gguf.py", unsplit]
     text, vision = tmp_path / "text.gguf", tmp_path / "mmproj.gguf"
     subprocess.run([*convert, "--outtype", "q8_0", "--outfile", text], check=True)
