@@ -30,10 +30,10 @@ class Run(NamedTuple):
         return json.loads(self.output)
 
 
-def run_parts(description: str | None, parts: Sequence[Callable[[Namespace], None]]) -> None:
+def run_parts(description: str | None, parts: Sequence[Callable[[Namespace], None]], *options: ArgumentParser) -> None:
     """Runs the parts that the command line names, or all of them."""
     by_name = {part.__name__: part for part in parts}
-    parser = ArgumentParser(description=description)
+    parser = ArgumentParser(description=description, parents=options)
     parser.add_argument("data", type=lambda text: Path(text).absolute(), help="the folder of benchmark data")
     parser.add_argument("parts", nargs="*", help=f"of {', '.join(by_name)}")
     parser.add_argument("--full", action="store_true", help="all the tasks, where a part takes only some by default")

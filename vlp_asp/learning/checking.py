@@ -57,7 +57,7 @@ def check(task: Task | str | Path, program: str, **keywords: Any) -> Solution:
     rule = Rule(term, replace(evidence.steering.grammar, vocabulary=known.union(spoken)), evidence.perceiver)
     rule = rule.remembering(task.support + task.query)
     support = [answer.example for answer in rule.apply(task.support if options.fast else evidence.support)]
-    rule, analysis = judge_typed(rule, evidence, support)
+    rule = judge_typed(rule, evidence, support)
     solution = Solution(
         task=task,
         rule=rule,
@@ -68,7 +68,7 @@ def check(task: Task | str | Path, program: str, **keywords: Any) -> Solution:
         ),
         seconds={"perception": perf_counter() - start, "search": 0.0},
         notes=notes,
-        analysis=analysis,
+        analysis=rule.verdict,
         folder=folder.path if folder else None,
     )
     return save(solution, result_files(solution, options.command), flags_of(options)) if folder else solution

@@ -4,11 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 from time import perf_counter
 
+import numpy as np
+
+from vlp_asp.analysis.expectation import Score
 from vlp_asp.asp import read_asp
 from vlp_asp.errors import VlpError
 from vlp_asp.language.grammar import Grammar, vocabulary_of
 from vlp_asp.language.measures import python_used
 from vlp_asp.language.program import Program, mentions
+from vlp_asp.learning.judging import calibrated
 from vlp_asp.learning.options import Options
 from vlp_asp.rules.prediction import Prediction
 from vlp_asp.rules.rule import Rule
@@ -82,16 +86,18 @@ def solve_edited(run: Path, options: Options) -> Solution:
         query = []
         notes.append(f"The queries are not scored: '{missing}' runs only with --grammar {grammar.name}.")
     grammar = replace(grammar, vocabulary=grammar.vocabulary.union(vocabulary_of(edited.rule, grammar)))
-    calibration = stored.calibration if edited.rule == stored.program else None
-    rule = Rule.restored(
-        stored._replace(program=edited.rule, grammar=grammar, calibration=calibration), options.settings
-    ).remembering([*(prediction.example for prediction in support), *query])
+    rule = Rule.restored(stored._replace(program=edited.rule, grammar=grammar), options.settings)
+    rule = rule.remembering([*(prediction.example for prediction in support), *query])
     with time_limit(lambda: options.time_limit):
         _check_saved(edited.rule, grammar, support, run)
+        if edited.rule != stored.program or rule.calibration is None:
+            rule = _judged(rule, support, edited.charge - edited.log_prob)
     solution = Solution(
         task=Task(run.resolve().name, tuple(prediction.example for prediction in support), tuple(query), run),
         rule=rule,
         log_prob=edited.log_prob,
+        charge=edited.charge,
+        analysis=rule.verdict,
         support_predictions=support,
         query_predictions=rule.apply(query),
         seconds={"perception": perf_counter() - start - seconds, "search": seconds},
@@ -110,11 +116,23 @@ def solve_edited(run: Path, options: Options) -> Solution:
     return save(solution, {name: results[name] for name in replaced}, None, replaced + stale)
 
 
+def _judged(rule: Rule, support: list[Prediction], nats: float) -> Rule:
+    """Edited files cannot be learnt from again with fewer images, so the rule is judged by its fit and complexity."""
+    answers, labels = np.array([(one.prediction, one.example.label) for one in support], bool).T
+    if labels.all() or not labels.any() or not _reads_only_scenes(rule.term, rule.grammar):
+        return replace(rule, calibration=None)
+    return calibrated(rule, [one.example for one in support], Score.of(answers, labels).charged(nats), {})
+
+
+def _reads_only_scenes(program: Program, grammar: Grammar) -> bool:
+    asked = {name for name, primitive in grammar.primitives.items() if primitive.kind == "ask"}
+    return not list(python_used(program, grammar)) and asked.isdisjoint(mentions(program))
+
+
 def _check_saved(rule: Program, grammar: Grammar, support: list[Prediction], run: Path) -> None:
     """The saved rule must answer as the files do. What Python or the model said is a fact there, so it may differ."""
-    asked = {name for name, primitive in grammar.primitives.items() if primitive.kind == "ask"}
     parts = [*grammar.tests(rule), rule]
-    parts = [part for part in parts if not list(python_used(part, grammar)) and asked.isdisjoint(mentions(part))]
+    parts = [part for part in parts if _reads_only_scenes(part, grammar)]
     results = Meaning(grammar, [prediction.example for prediction in support]).evaluate(parts)
     for part in parts:
         for prediction, saved in zip(support, results[part], strict=True):

@@ -1,6 +1,6 @@
 """The verdict on a rule: the accuracy to expect, the calibration of its confidence, and the rest of the analysis."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,14 +9,15 @@ from vlp_asp.analysis.analyse import analyse
 from vlp_asp.analysis.budget import budget
 from vlp_asp.analysis.expectation import Score, folds_of, left_out_score
 from vlp_asp.analysis.findings import Analysis
+from vlp_asp.language.program import Call
 from vlp_asp.learning.duplicates import Duplicates
 from vlp_asp.learning.evidence import Evidence
+from vlp_asp.learning.fitted_tests import Offer
 from vlp_asp.learning.loop import Learnt
 from vlp_asp.learning.relearning import Relearning
 from vlp_asp.rules.confidence import calibrate
 from vlp_asp.rules.rule import Rule
 from vlp_asp.synthesis.meaning.meaning import Meaning
-from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.sampling import in_turns
 from vlp_asp.synthesis.synthesize import limited_threads
 from vlp_asp.tasks.task import Example
@@ -41,10 +42,9 @@ def judge(
     try:
         score = _left_out(learnt, duplicates) if wanted else None
         score = score or Score.of(synthesis.answers, labels).charged(synthesis.charge - synthesis.log_prob)
+        rule = calibrated(rule, evidence.support, score, evidence.offers)
         if wanted:
             analysis = Analysis(score.expected, score.may_be_chance)
-        rule = _calibrated(rule, evidence, evidence.support, score)
-        if wanted:
             analysis = analyse(analysis, synthesis, duplicates.identities, query, options.top, options.time_limit)
     except KeyboardInterrupt:
         return rule, analysis, ["The analysis was interrupted."]
@@ -53,12 +53,11 @@ def judge(
     return rule, analysis, []
 
 
-def judge_typed(rule: Rule, evidence: Evidence, support: Sequence[Example]) -> tuple[Rule, Analysis]:
+def judge_typed(rule: Rule, evidence: Evidence, support: Sequence[Example]) -> Rule:
     """The support images count as new to a rule that the user typed, unless it has a test that was fitted to them."""
     meaning = Meaning(rule.grammar, support, rule.perceiver.ask)
-    tests = meaning.evaluate([rule.term]) | evidence.left_out_answers
-    score = Score.of(meaning.joined(rule.term, tests) > 0.5, meaning.labels)
-    return _calibrated(rule, evidence, support, score), Analysis(score.expected, score.may_be_chance)
+    answers = meaning.joined(rule.term, meaning.evaluate([rule.term]) | evidence.left_out_answers) > 0.5
+    return calibrated(rule, support, Score.of(answers, meaning.labels), evidence.offers)
 
 
 def _left_out(learnt: Learnt, duplicates: Duplicates) -> Score | None:
@@ -74,8 +73,8 @@ def _left_out(learnt: Learnt, duplicates: Duplicates) -> Score | None:
         return left_out_score(relearn, labels, folds, budget(SECONDS, len(labels)))
 
 
-def _calibrated(rule: Rule, evidence: Evidence, support: Sequence[Example], score: Score) -> Rule:
-    some: Array = in_turns(np.array(evidence.task.labels))[:_CALIBRATED_ON]
+def calibrated(rule: Rule, support: Sequence[Example], score: Score, offers: Mapping[Call, Offer]) -> Rule:
+    some = in_turns(np.array([bool(example.label) for example in support]))[:_CALIBRATED_ON]
     meaning = Meaning(rule.grammar, [support[image] for image in some], rule.perceiver.ask)
-    left_out = {test: offer.left_out[some] * offer.gap / 2 for test, offer in evidence.offers.items()}
-    return replace(rule, calibration=calibrate(rule.term, meaning, score.expected.accuracy, left_out))
+    left_out = {test: offer.left_out[some] * offer.gap / 2 for test, offer in offers.items()}
+    return replace(rule, calibration=calibrate(rule.term, meaning, score, left_out))

@@ -8,6 +8,8 @@ from typing import Annotated
 import numpy as np
 from msgspec import Meta, Struct
 
+from vlp_asp.analysis.expectation import Score
+from vlp_asp.analysis.findings import Analysis, Expected
 from vlp_asp.language.grammar import Grammar
 from vlp_asp.language.looks import ANSWERS_YES, TESTS, phrases_in
 from vlp_asp.language.measures import Comparison
@@ -31,18 +33,30 @@ UNWARNED = 0.15
 _COARSE, _FINE = tuple(range(5, CERTAIN, 10)), tuple(range(1, CERTAIN))
 """The levels of confidence that in turn take the place of the default threshold."""
 
+_SHARPNESSES = np.geomspace(0.02, 3, 200)
+"""None is 0, so that even the answers of a useless rule can be sorted."""
+
 _MOST_READINGS = 16
 """Of one scene. Past it, the levels are the coarse ones."""
+
+_Share = Annotated[float, Meta(ge=0, le=1)]
 
 
 class Calibration(Struct, frozen=True, omit_defaults=True):
     """What `solve` and `check` learn about a rule's answers. It is stored with the rule."""
 
-    accuracy: Annotated[float, Meta(ge=0, le=1)]
-    """The mean confidence, on images like the support images."""
+    accuracy: _Share
+    """The balanced accuracy to expect, from `low` to `high`. It is the mean confidence too."""
+    low: _Share
+    high: _Share
+    may_be_chance: bool
     sharpness: Annotated[float, Meta(ge=0, le=1000)]
     spreads: dict[str, Annotated[float, Meta(gt=0)]] = {}
     """For each test with a threshold, the standard deviation of its value on the support images."""
+
+    @property
+    def verdict(self) -> Analysis:
+        return Analysis(Expected(self.accuracy, self.low, self.high), self.may_be_chance)
 
     def confidence(self, clarity: Array) -> Array:
         surest = 1 - UNWARNED * (1 - self.accuracy)
@@ -58,8 +72,8 @@ def confidences(rule: Program, meaning: Meaning, values: Mapping[Program, Array]
     return np.where(values[rule], holds, 1 - holds).round(3)
 
 
-def calibrate(rule: Program, meaning: Meaning, accuracy: float, left_out: Mapping[Call, Array]) -> Calibration:
-    """So that the mean confidence on these support images is the `accuracy`.
+def calibrate(rule: Program, meaning: Meaning, score: Score, left_out: Mapping[Call, Array]) -> Calibration:
+    """So that the mean confidence on these support images is the accuracy to expect.
 
     A test that was fitted to them is surer there than on new images, so its `left_out` distances stand in.
     """
@@ -68,9 +82,9 @@ def calibrate(rule: Program, meaning: Meaning, accuracy: float, left_out: Mappin
     spreads = {str(test): _spread(own) for test, own in offsets.items() if own is not None}
     spreads = {test: spread for test, spread in spreads.items() if spread > 0}
     clear = clarity(rule, meaning, values, spreads, left_out)
-    accuracy = max(accuracy, 0.52)  # so that even a useless rule's answers can be sorted
-    options = [Calibration(accuracy, float(f"{sharpness:.3g}"), spreads) for sharpness in np.geomspace(0.003, 3, 200)]
-    return min(options, key=lambda option: abs(option.confidence(clear).mean() - accuracy))
+    verdict = *score.expected, score.may_be_chance
+    options = [Calibration(*verdict, _rounded(sharpness), spreads) for sharpness in _SHARPNESSES]
+    return min(options, key=lambda option: abs(option.confidence(clear).mean() - option.accuracy))
 
 
 def clarity(
@@ -113,7 +127,11 @@ def _offsets(test: Program, meaning: Meaning) -> Array | None:
 
 def _spread(offsets: Array) -> float:
     known = offsets[np.abs(offsets) < 1e150]  # neither missing, nor too large to square
-    return float(f"{known.std():.3g}") if len(known) else 0.0
+    return _rounded(known.std()) if len(known) else 0.0
+
+
+def _rounded(number: float) -> float:
+    return float(f"{number:.3g}")
 
 
 def _fact_chance(test: Program, meaning: Meaning, answers: Array, doubts: tuple[int, ...]) -> Array:

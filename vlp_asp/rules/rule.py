@@ -6,6 +6,7 @@ from functools import cached_property
 from html import escape
 from pathlib import Path
 
+from vlp_asp.analysis.findings import Analysis
 from vlp_asp.language.chain import grammar_chain, parse_in_first
 from vlp_asp.language.english import english
 from vlp_asp.language.grammar import Grammar, vocabulary_of
@@ -108,6 +109,11 @@ class Rule:
     @property
     def english(self) -> str:
         return english(self.term, self.grammar)
+
+    @property
+    def verdict(self) -> Analysis:
+        """The accuracy to expect, as it was stored with the rule."""
+        return self.calibration.verdict if self.calibration else Analysis()
 
     @property
     def tests(self) -> list[str]:

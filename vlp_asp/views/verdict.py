@@ -27,9 +27,10 @@ class Detail(NamedTuple):
 def accuracy(result: Result) -> str | None:
     """The first thing to read after the rule."""
     if expected := result.expected:
+        typed = "" if result.objective in _OBJECTIVES else " That holds if the rule was not fitted to these images."
         return (
-            f"Expect about {expected.accuracy:.0%} of new images to be right "
-            f"({100 * expected.low:.0f} to {expected.high:.0%})."
+            f"Expect about {min(expected.accuracy, 0.99):.0%} of new images to be right "
+            f"({100 * expected.low:.0f} to {expected.high:.0%}).{typed}"
         )
     if query := result.query:
         return f"It got {query.images - query.errors:,} of {query.images:,} new images right."

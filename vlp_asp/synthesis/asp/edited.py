@@ -39,6 +39,7 @@ class Edited(NamedTuple):
     grammar: Grammar
     """With the meaning that the files give it."""
     log_prob: float
+    charge: float
     objective: str
     images: list[Seen]
     constrained: bool
@@ -85,7 +86,8 @@ def _better(files: Mapping[Path, str], grammar: Grammar, earlier: Program, secon
                 Seen(n, label, scene, facts.answer(rule, n), {t: facts.answer(t, n) for t in grammar.tests(rule)})
                 for (n, label), scene in zip(facts.labels.items(), scenes, strict=True)
             ]
-            yield Edited(rule, meant, facts.log_prob(rule), objective, images, edits.constrain, answer.exhausted)
+            costs = facts.log_prob(rule), facts.charge(rule)
+            yield Edited(rule, meant, *costs, objective, images, edits.constrain, answer.exhausted)
         elif answer.exhausted:
             raise SearchError(f"{folder}: the .lp files admit no rule.")
 

@@ -40,11 +40,15 @@ class Facts:
         parts = objects, actions, self._scores("similarity"), self._scores("answered")
         return [Scene(*(tuple(part.get(clingo.Number(image), ())) for part in parts)) for image in images]  # type: ignore[arg-type]
 
+    def charge(self, rule: Program) -> float:
+        """For its fitted tests, in nats."""
+        return sum(self._costs["charge"].get((spelled(test),), 0) for test in self.grammar.tests(rule)) / SCALE
+
     def log_prob(self, program: Program, level: int = 0) -> float:
         if isinstance(program, Call) and not is_tabulated(self.grammar.primitives[program.name]):
             term = spelled(program)
             whole = self._costs["term"].get(("bool", str(level), term), 0)
-            return (self._costs["charge"].get((term,), 0) - whole) / SCALE
+            return self.charge(program) - whole / SCALE
         if isinstance(program, Call):
             label, below = asp_name(program.name), sum(self.log_prob(part, level + 1) for part in program.arguments)
             kind = "operator" if self.grammar.primitives[program.name].is_operator else "production"
