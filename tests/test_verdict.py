@@ -76,7 +76,7 @@ def test_folds_share_out_each_class(labels):
 def test_words_are_chosen_again_without_the_images_that_are_left_out():
     dog, cat = Probe("has_object", "dog"), Probe("has_object", "cat")
     answers = [{dog: (d,), cat: (c,)} for d, c in [(99, 1), (80, 99), (80, 99), (1, 99), (20, 1), (20, 1)]]
-    trial = Trial(list("abcdef"), [True] * 3 + [False] * 3, answers, [dog, cat], {}, [], SymbolCounts(1, 0, 0))
+    trial = Trial(list("abcdef"), [True] * 3 + [False] * 3, answers, [dog, cat], {}, [], SymbolCounts(1, 0, 0), ())
     assert trial.kept().objects == ("dog",)
     assert trial.kept(without={"a", "d"}).objects == ("cat",)
     assert [row.head for row in trial.scene("d", Vocabulary(("cat", "dog"))).objects] == ["cat"]

@@ -110,8 +110,9 @@ class Prior:
         )
         positives = sum(labels)
         for symbol in sorted(_symbols(vocabulary, grammar)):
-            count = positive[symbol]
-            weight = count / positives * count / (count + negative[symbol]) if count else UNSEEN
+            weight = _weight(positive[symbol], negative[symbol], positives)
+            if fitted:  # A look speaks of both classes alike, and a word that marks the negatives must keep up with it.
+                weight = max(weight, _weight(negative[symbol], positive[symbol], len(labels) - positives))
             constants[Constant(*symbol)] = 1.0 if weighting == "uniform" else weight
         banned = {*forbid, *chain(*vocabulary.only(forbid))}
         allowed = {c: weight for c, weight in constants.items() if c.type == IMAGE or c.value not in banned}
@@ -202,6 +203,11 @@ def _numbers(grammar: Grammar, scenes: Sequence[Scene], least: int) -> dict[Cons
         most = max((len(believed(rows, least)) for rows in long), default=0)
         weights |= {Constant(INT, number): 1 / (1 + number - last) for number in range(max(0, last + 1), most + 1)}
     return weights
+
+
+def _weight(ours: int, theirs: int, images: int) -> float:
+    """Eq. 3 of the paper, for a word in so many of one class's images, and in so many of the other's."""
+    return ours / images * ours / (ours + theirs) if ours else UNSEEN
 
 
 def _symbols(vocabulary: Vocabulary, grammar: Grammar) -> set[tuple[str, str]]:

@@ -15,8 +15,8 @@ SLIP = 0.03
 WORD_COST, NOT_COST = 1.2, 0.55
 """What a further word, or a negation, has to explain, in nats of the labels' likelihood."""
 
-ODDS = np.array([1, 3, 1 / 3])[:, None, None]
-"""A word's odds are also tried raised and lowered, since a rule may choose its threshold."""
+ODDS, ODDS_COSTS = np.array([1, 3, 1 / 3])[:, None, None], np.array([0, 0.7, 0.7])[:, None]
+"""A word's odds are also tried raised and lowered, at a cost, since a rule may choose its threshold."""
 
 BEAM = 60
 
@@ -38,7 +38,7 @@ def telling(evidence: Mapping[Word, Sequence[float]], labels: Sequence[bool], co
     return [words[index] for index in chosen]
 
 
-def regrets(chances: Array, labels: Sequence[bool]) -> Array:
+def regrets(chances: Array, labels: Sequence[bool], word_costs: Array) -> Array:
     """For each word, how many nats worse the labels are explained with it than by the best words.
 
     An explanation joins up to three words by and, or and xor, on the chances themselves. So a word that the model
@@ -52,7 +52,8 @@ def regrets(chances: Array, labels: Sequence[bool]) -> Array:
 
     shifted = np.concatenate(ODDS * chances / (ODDS * chances + 1 - chances))
     single = np.concatenate([shifted, 1 - shifted])
-    single_cost = np.repeat([0, NOT_COST], len(shifted))
+    shifted_cost = (ODDS_COSTS + word_costs).ravel()
+    single_cost = np.concatenate([shifted_cost, shifted_cost + NOT_COST])
     single_words = np.tile(np.eye(len(chances), dtype=bool), (2 * len(ODDS), 1))
     single_score = loss(single) + single_cost
     values, cost, words, score = single, single_cost, single_words, single_score

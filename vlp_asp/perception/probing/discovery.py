@@ -45,10 +45,10 @@ class Discovery:
         self.prober, self.pictures, self.labels = prober, pictures, labels
 
     def words(self, counts: SymbolCounts, suggested: Vocabulary, forbidden: Collection[str]) -> Words:
-        captions = self._in_captions()
+        captions, detected = self._in_captions(), self._detected() if counts.objects else {}
         tried = [Probe(kind, word) for kind, words in zip(PRESENCE, suggested, strict=True) for word in words]
         for signs, shares in (
-            (self._detected() if counts.objects else {}, FROM_DETECTOR),
+            (detected, FROM_DETECTOR),
             (captions, FROM_CAPTIONS),
             (self._in_lexicon(), FROM_LEXICON),
         ):
@@ -60,9 +60,8 @@ class Discovery:
         common = [probe for probe, count in times.most_common() if count >= COMMON * len(self.pictures)]
         common = [probe for probe in common if probe.word not in forbidden]
         answers = self.prober.survey(self.pictures, tried, "Trying words") if tried else []
-        trial = Trial(
-            [picture.digest for picture in self.pictures], self.labels, answers, tried, captions, common, counts
-        )
+        digests = [picture.digest for picture in self.pictures]
+        trial = Trial(digests, self.labels, answers, tried, captions, common, counts, frozenset(detected))
         return Words(trial.kept(), vocabulary_of(tried + common), trial)
 
     def _in_captions(self) -> Signs:

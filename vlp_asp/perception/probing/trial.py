@@ -14,6 +14,9 @@ from vlp_asp.scenes import CERTAIN, Scene, SymbolCounts, Vocabulary
 MOST_REGRET = 0.4
 """In nats. Every word that explains little is one more way to fit the model's mistakes."""
 
+UNCONFIRMED = 2.5
+"""In nats, for a word that the detector has no say on. Its facts are wrong twice as often, and it fits by luck."""
+
 SYNONYMOUS = 0.95
 """The correlation of the answers to two words that name one thing."""
 
@@ -31,6 +34,8 @@ class Trial(NamedTuple):
     common: Sequence[Probe]
     """Words that are kept whatever the labels are."""
     counts: SymbolCounts
+    confirmed: Collection[Probe]
+    """The words of things that the detector has found."""
 
     def kept(self, without: Collection[object] = ()) -> Vocabulary:
         """The words that best explain the labels of the images, but for those whose digests are named."""
@@ -49,7 +54,7 @@ class Trial(NamedTuple):
             return []
         chances = np.array([[self.answers[image][probe][0] / CERTAIN for image in images] for probe in probes])
         labels = [self.labels[image] for image in images]
-        regret = regrets(chances, labels)
+        regret = regrets(chances, labels, UNCONFIRMED * np.array([one not in self.confirmed for one in probes]))
         positive = np.array(labels)
         ours, theirs = chances[:, positive], chances[:, ~positive]
         separates = (ours.min(axis=1, initial=1) > theirs.max(axis=1, initial=0)) | (
