@@ -1,3 +1,5 @@
+import pytest
+
 from tests.written import CAKE_NO_DOG, cake_no_dog, draw, manifest
 from vlp_asp import solve
 from vlp_asp.language.program import symbols
@@ -66,3 +68,22 @@ def test_under_mdl_a_rival_may_make_an_error():
     assert CAKE_NO_DOG not in [rule.program for rule in solve(manifest(rows)).analysis.rivals]
     rivals = solve(manifest(rows), objective="mdl", price=3).analysis.rivals
     assert (rivals[0].program, rivals[0].errors) == (CAKE_NO_DOG, 1)
+
+
+def test_a_rare_true_case_is_no_suspect():
+    rows = draw(lambda seen: "cake" in seen, 40)
+    rows[1] |= {"label": True, "objects": [*rows[1]["objects"], ["muffin", "red"]]}
+    solution = solve(manifest(rows))
+    assert (solution.english, solution.analysis.suspects) == ("there is a cake or a muffin", ())
+
+
+@pytest.mark.parametrize(("sure", "named"), [(0.99, ["7"]), (0.7, [])])
+def test_a_label_is_doubted_only_if_the_model_is_sure(sure, named):
+    cakes = [sure if n == 7 else 0.9 if n % 2 == 0 else 0.1 for n in range(40)]
+    rows = [
+        {"image": str(n), "label": n % 2 == 0, "objects": [{"name": "cake", "confidence": cake}]}
+        for n, cake in enumerate(cakes)
+    ]
+    solution = solve(manifest(rows), forbid=["get_objects_at"])
+    assert solution.mistakes == ["7"]
+    assert [suspect.image for suspect in solution.analysis.suspects] == named

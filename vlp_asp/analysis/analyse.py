@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from vlp_asp.analysis.budget import budget
 from vlp_asp.analysis.findings import Alternative, Analysis
 from vlp_asp.analysis.rivals import rivals, top
-from vlp_asp.analysis.suspects import contradictions, suspects
+from vlp_asp.analysis.suspects import Witnesses, contradictions, suspects
 from vlp_asp.analysis.tradeoff import described, tradeoff
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.retrial import Retrial
@@ -22,6 +22,7 @@ def analyse(
     verdict: Analysis,
     synthesis: Synthesis,
     identities: Sequence[Hashable],
+    witnesses: Witnesses,
     query: Sequence[Example],
     wanted: int,
     time_limit: float,
@@ -40,7 +41,9 @@ def analyse(
             tradeoff=described(retrial, [*steps, retrial.best, choice]),
             mdl_choice=Alternative.of(choice, retrial),
             rivals=rivals(retrial, budget(SECONDS_A_PART, len(seen))),
-            suspects=suspects(retrial, steps, choice, budget(SECONDS_A_PART, len(seen))),
+            suspects=suspects(
+                retrial, [retrial.best, choice, *steps], witnesses, budget(2 * SECONDS_A_PART, len(seen))
+            ),
         )
         if wanted > 1:
             result = result._replace(top=top(retrial, wanted, Clock(time_limit)))

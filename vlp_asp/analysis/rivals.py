@@ -7,6 +7,7 @@ from math import log
 import numpy as np
 
 from vlp_asp.analysis.findings import Alternative, errors
+from vlp_asp.language.looks import phrases_in
 from vlp_asp.language.program import Program, symbols
 from vlp_asp.synthesis.candidates.terms import NEVER, SCALE, Terms
 from vlp_asp.synthesis.clock import Clock
@@ -28,7 +29,7 @@ def rivals(retrial: Retrial, clock: Clock) -> tuple[Alternative, ...]:
     # A rule that costs little more than spelling out the labels is unlikely to fit by chance.
     dearest = _MARGIN + max(best.cost, (len(retrial.labels) - 2 * most_errors - 3) * log(2) * SCALE)
     price = round(retrial.objective.price * SCALE) if retrial.objective.name == "mdl" else NEVER
-    topics = [symbols(best.rule)]
+    topics = [_words(best.rule)]
     waiting = [frozenset(topics[0]), *(frozenset({word}) for word in sorted(topics[0]) if len(topics[0]) > 1)]
     found = []
     for _ in range(_MOST_SEARCHES):
@@ -41,12 +42,16 @@ def rivals(retrial: Retrial, clock: Clock) -> tuple[Alternative, ...]:
         charged = [(rule.cost + (price if more == 1 else 0), rule) for rule, more in extra if more <= 1]
         charge, rule = min(charged, key=lambda pair: pair[0], default=(NEVER, None))
         if rule and charge <= dearest:
-            words = symbols(rule.rule)
+            words = _words(rule.rule)
             if words not in topics and not words <= topics[0]:
                 found.append(Alternative.of(rule, retrial))
                 topics.append(words)
                 waiting.append(banned | words - topics[0])
     return tuple(sorted(found, key=lambda rule: -rule.log_prob)[:MOST_RIVALS])
+
+
+def _words(rule: Program) -> set[str]:
+    return symbols(rule).union(phrases_in(rule))
 
 
 def top(retrial: Retrial, wanted: int, clock: Clock) -> tuple[Alternative, ...]:

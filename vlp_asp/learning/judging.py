@@ -9,15 +9,17 @@ from vlp_asp.analysis.analyse import analyse
 from vlp_asp.analysis.budget import budget
 from vlp_asp.analysis.expectation import Score, folds_of, left_out_score
 from vlp_asp.analysis.findings import Analysis
-from vlp_asp.language.program import Call
+from vlp_asp.analysis.suspects import Witnesses
+from vlp_asp.language.program import Call, Program
 from vlp_asp.learning.duplicates import Duplicates
 from vlp_asp.learning.evidence import Evidence
 from vlp_asp.learning.fitted_tests import Offer
 from vlp_asp.learning.loop import Learnt
 from vlp_asp.learning.relearning import Relearning
-from vlp_asp.rules.confidence import calibrate
+from vlp_asp.rules.confidence import calibrate, confidences
 from vlp_asp.rules.rule import Rule
 from vlp_asp.synthesis.meaning.meaning import Meaning
+from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.sampling import in_turns
 from vlp_asp.synthesis.synthesize import limited_threads
 from vlp_asp.tasks.task import Example
@@ -45,7 +47,9 @@ def judge(
         rule = calibrated(rule, evidence.support, score, evidence.offers)
         if wanted:
             analysis = Analysis(score.expected, score.may_be_chance)
-            analysis = analyse(analysis, synthesis, duplicates.identities, query, options.top, options.time_limit)
+            analysis = analyse(
+                analysis, synthesis, duplicates.identities, _witnesses(learnt), query, options.top, options.time_limit
+            )
     except KeyboardInterrupt:
         return rule, analysis, ["The analysis was interrupted."]
     except Exception as error:
@@ -71,6 +75,21 @@ def _left_out(learnt: Learnt, duplicates: Duplicates) -> Score | None:
     relearn = Relearning(stages, duplicates.identities)
     with limited_threads(1):
         return left_out_score(relearn, labels, folds, budget(SECONDS, len(labels)))
+
+
+def _witnesses(learnt: Learnt) -> Witnesses:
+    evidence, meaning = learnt.evidence, learnt.synthesis.specification.meaning
+    look = min(evidence.offers.values(), key=lambda offer: ((offer.left_out > 0) != meaning.labels).sum(), default=None)
+    even = replace(evidence, options=replace(evidence.options, prior="uniform"))
+
+    def sureness(rule: Program) -> Array:
+        """A model that gives no confidences is believed as far as this many images without a mistake allow."""
+        sure = confidences(rule, meaning, meaning.evaluate([rule]), None)
+        if evidence.is_uncertain or all(example.scene for example in evidence.task.support):
+            return sure
+        return sure * (1 - 1 / (len(sure) + 2))
+
+    return Witnesses(look and look.left_out, even.prior, sureness)
 
 
 def calibrated(rule: Rule, support: Sequence[Example], score: Score, offers: Mapping[Call, Offer]) -> Rule:

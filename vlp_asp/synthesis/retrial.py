@@ -1,6 +1,7 @@
 """Searching again after a synthesis, for the analysis: with fewer images, or other tests or charges."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
@@ -98,6 +99,14 @@ class Retrial:
         except (SearchError, SlowAspError):  # for want of time, or since the constraints need a test that is left out
             return None
         return search.best and Findings(search.best, search.by_size)
+
+    def tests_under(self, prior: Prior, clock: Clock) -> Terms | None:
+        """The `tests` at the costs of another prior. With formulas, which would have to grow again, none changes."""
+        if self.prior.quantifiers:
+            return self.tests
+        with suppress(SearchError, SlowAspError), time_limit(lambda: clock.left):
+            return Sources(replace(self._specification, prior=prior), clock).tests(UNBOUNDED, clock).tests
+        return None
 
     def recharged(self, fitted: Mapping[Call, float]) -> Terms:
         """The `tests`, with other charges for the fitted ones."""

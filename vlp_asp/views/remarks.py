@@ -56,7 +56,7 @@ def remarks_on_labels(result: Result) -> Iterator[Remark]:
 def _suspect(suspect: Suspect, program: str) -> Item:
     label = f", labelled {'positive' if suspect.label else 'negative'}."
     if suspect.without_it == program:
-        return Item(f"{label} The rule says the opposite.", images=[suspect.image])
+        return Item(f"{label} Learnt without it, the rule says the opposite.", images=[suspect.image])
     return Item(f"{label} The rule without it:", suspect.without_it, [suspect.image])
 
 
