@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.written import CAKE_NO_DOG, ROOT, cake_no_dog, draw, manifest, party
-from vlp_asp import Example, Rule, Scene, Task, VlpError, check, solve
+from vlp_asp import Example, Rule, Scene, Task, VlpError, check, solve, solve_classes
 from vlp_asp.analysis.expectation import Score, folds_of
 from vlp_asp.learning import judging
 from vlp_asp.perception.probing.questions import Probe
@@ -37,6 +37,12 @@ def test_a_concept_is_trusted_whatever_the_queries_are():
     assert alone["may_be_chance"] is False
     wrong = [row | {"label": not row["label"]} for row in draw(cake_no_dog, split="query")]
     assert solve(manifest(rows + wrong)).to_json()["expected"] == alone["expected"]
+
+
+def test_names_and_order_have_no_part_in_the_verdict():
+    rows = draw(cake_no_dog, 10)
+    renamed = [row | {"image": f"other-{place}"} for place, row in enumerate(rows[3:] + rows[:3])]
+    assert solve(manifest(rows)).expected == solve(manifest(renamed)).expected
 
 
 def test_a_perfect_fit_to_random_labels_may_be_chance():
@@ -68,7 +74,7 @@ def test_the_interval_holds_the_estimate_and_complexity_only_lowers_it(accuracy,
 @given(st.lists(st.booleans(), min_size=2).filter(lambda labels: len(set(labels)) == 2))
 def test_folds_share_out_each_class(labels):
     labels = np.array(labels)
-    folds = folds_of(labels, range(len(labels)), 5)
+    folds = folds_of(labels, range(len(labels)), range(len(labels)), 5)
     for side in (labels, ~labels):
         assert np.ptp(np.bincount(folds[side], minlength=folds.max() + 1)) <= 1
 
@@ -128,6 +134,14 @@ def test_confidence_grows_with_the_distance_from_a_threshold():
     rule = check(task, "(looks_like IMG fog 0)").rule
     near, far, far_below = (answer.confidence for answer in rule.apply([example(fog) for fog in (5, 600, -600)]))
     assert near < 0.6 < 0.9 < far == far_below < 1
+
+
+def test_among_classes_the_confidence_is_that_of_the_class():
+    names = "cat", "dog", "fox", "hen"
+    rules = solve_classes({name: [{"objects": [[name]] * (1 + n % 2)} for n in range(8)] for name in names}).rules
+    one, two, none = (answer.confidence for answer in rules.classify([seen(cat=1), seen(cat=1, dog=1), seen()]))
+    assert one > 0.9
+    assert (two, none) == (pytest.approx(1 / 2, abs=0.05), pytest.approx(1 / 4, abs=0.05))
 
 
 def test_a_typed_rule_is_judged_by_the_support_images():

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Sequence
 
-from vlp_asp.analysis.budget import budget
+from vlp_asp.analysis.budget import Budget
 from vlp_asp.analysis.findings import Alternative, Analysis
 from vlp_asp.analysis.rivals import rivals, top
 from vlp_asp.analysis.suspects import Witnesses, contradictions, suspects
@@ -36,13 +36,13 @@ def analyse(
     alike = contradictions(seen, retrial.alike().tolist())
     result = verdict._replace(in_both_classes=twice, look_alike=tuple(group for group in alike if group not in twice))
     with limited_threads(1):
-        steps, choice = tradeoff(retrial, budget(SECONDS_A_PART, len(seen)))
+        steps, choice = tradeoff(retrial, Budget(SECONDS_A_PART, len(seen)))
         result = result._replace(
             tradeoff=described(retrial, [*steps, retrial.best, choice]),
             mdl_choice=Alternative.of(choice, retrial),
-            rivals=rivals(retrial, budget(SECONDS_A_PART, len(seen))),
+            rivals=rivals(retrial, Budget(SECONDS_A_PART, len(seen))),
             suspects=suspects(
-                retrial, [retrial.best, choice, *steps], witnesses, budget(2 * SECONDS_A_PART, len(seen))
+                retrial, [retrial.best, choice, *steps], witnesses, Budget(2 * SECONDS_A_PART, len(seen))
             ),
         )
         if wanted > 1:
@@ -51,5 +51,5 @@ def analyse(
         if unlabelled and len(seen) <= MOST_IMAGES_TO_SUGGEST:
             from vlp_asp.analysis.label_next import label_next
 
-            result = result._replace(label_next=label_next(retrial, unlabelled, budget(5 * SECONDS_A_PART, len(seen))))
+            result = result._replace(label_next=label_next(retrial, unlabelled, Budget(5 * SECONDS_A_PART, len(seen))))
     return result

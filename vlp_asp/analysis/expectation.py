@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Sequence
 from math import ceil, floor
 from typing import NamedTuple
+from zlib import crc32
 
 import numpy as np
 
@@ -87,12 +88,17 @@ def left_out_score(relearn: Relearn, labels: Array, fold: Array, clock: Clock) -
     return score._replace(images=score.images / DEPENDENCE)
 
 
-def folds_of(labels: Array, identities: Sequence[Hashable], most: int) -> Array:
-    """Each image's fold. Folds have their share of both classes, and copies of an image are in the same one."""
+def folds_of(labels: Array, identities: Sequence[Hashable], contents: Sequence[object], most: int) -> Array:
+    """Each image's fold. Folds have their share of both classes, and copies of an image are in the same one.
+
+    They are dealt by the images' `contents`, so that names and order have no part.
+    """
     count = min(most, max(int(labels.sum()), int((~labels).sum())))
-    fold = np.where(labels, np.cumsum(labels), np.cumsum(~labels)) % count
+    order = np.argsort([crc32(ascii(content).encode()) for content in contents], kind="stable")
+    fold = np.zeros(len(labels), int)
+    fold[order] = np.where(labels[order], np.cumsum(labels[order]), np.cumsum(~labels[order])) % count
     first: dict[Hashable, int] = {}
-    return np.array([first.setdefault(*pair) for pair in zip(identities, fold.tolist(), strict=True)])
+    return np.array([first.setdefault(identities[image], fold[image]) for image in order])[np.argsort(order)]
 
 
 def _has_both(labels: Array) -> bool:

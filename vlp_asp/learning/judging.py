@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from vlp_asp.analysis.analyse import analyse
-from vlp_asp.analysis.budget import budget
+from vlp_asp.analysis.budget import Budget
 from vlp_asp.analysis.expectation import Score, folds_of, left_out_score
 from vlp_asp.analysis.findings import Analysis
 from vlp_asp.analysis.suspects import Witnesses
@@ -71,10 +71,14 @@ def _left_out(learnt: Learnt, duplicates: Duplicates) -> Score | None:
     stages = [stage for stage in learnt.stages if stage.synthesis.saw_all]
     labels = learnt.synthesis.specification.labels
     slow = any(evidence.trial or synthesis.specification.prior.quantifiers for evidence, synthesis in stages)
-    folds = folds_of(labels, duplicates.identities, FEWER_FOLDS if slow or len(labels) > FEW_IMAGES else FOLDS)
+    pairs = zip(learnt.evidence.task.support, duplicates.identities, strict=True)
+    contents = [example.scene or digest for example, digest in pairs]
+    folds = folds_of(
+        labels, duplicates.identities, contents, FEWER_FOLDS if slow or len(labels) > FEW_IMAGES else FOLDS
+    )
     relearn = Relearning(stages, duplicates.identities)
     with limited_threads(1):
-        return left_out_score(relearn, labels, folds, budget(SECONDS, len(labels)))
+        return left_out_score(relearn, labels, folds, Budget(SECONDS, len(labels)))
 
 
 def _witnesses(learnt: Learnt) -> Witnesses:
@@ -95,5 +99,5 @@ def _witnesses(learnt: Learnt) -> Witnesses:
 def calibrated(rule: Rule, support: Sequence[Example], score: Score, offers: Mapping[Call, Offer]) -> Rule:
     some = in_turns(np.array([bool(example.label) for example in support]))[:_CALIBRATED_ON]
     meaning = Meaning(rule.grammar, [support[image] for image in some], rule.perceiver.ask)
-    left_out = {test: offer.left_out[some] * offer.gap / 2 for test, offer in offers.items()}
+    left_out: dict[Program, Array] = {test: offer.left_out[some] * offer.gap / 2 for test, offer in offers.items()}
     return replace(rule, calibration=calibrate(rule.term, meaning, score, left_out))

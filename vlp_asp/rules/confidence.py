@@ -66,13 +66,13 @@ class Calibration(Struct, frozen=True, omit_defaults=True):
 def confidences(rule: Program, meaning: Meaning, values: Mapping[Program, Array], known: Calibration | None) -> Array:
     """Of the rule's answers. Without a calibration the rule itself is taken to be right, and only facts are doubted."""
     if known:
-        return known.confidence(clarity(rule, meaning, values, known.spreads)).round(4)
+        return known.confidence(_clarity(rule, meaning, values, known.spreads)).round(4)
     chances = {test: _fact_chance(test, meaning, values[test], _COARSE) for test in meaning.grammar.tests(rule)}
     holds = meaning.joined(rule, chances)
     return np.where(values[rule], holds, 1 - holds).round(3)
 
 
-def calibrate(rule: Program, meaning: Meaning, score: Score, left_out: Mapping[Call, Array]) -> Calibration:
+def calibrate(rule: Program, meaning: Meaning, score: Score, left_out: Mapping[Program, Array]) -> Calibration:
     """So that the mean confidence on these support images is the accuracy to expect.
 
     A test that was fitted to them is surer there than on new images, so its `left_out` distances stand in.
@@ -81,23 +81,23 @@ def calibrate(rule: Program, meaning: Meaning, score: Score, left_out: Mapping[C
     offsets = {test: _offsets(test, meaning) for test in meaning.grammar.tests(rule)}
     spreads = {str(test): _spread(own) for test, own in offsets.items() if own is not None}
     spreads = {test: spread for test, spread in spreads.items() if spread > 0}
-    clear = clarity(rule, meaning, values, spreads, left_out)
+    clear = _clarity(rule, meaning, values, spreads, left_out)
     verdict = *score.expected, score.may_be_chance
     options = [Calibration(*verdict, _rounded(sharpness), spreads) for sharpness in _SHARPNESSES]
     return min(options, key=lambda option: abs(option.confidence(clear).mean() - option.accuracy))
 
 
-def clarity(
+def _clarity(
     rule: Program,
     meaning: Meaning,
     values: Mapping[Program, Array],
     spreads: Mapping[str, float],
-    offsets: Mapping[Call, Array] | None = None,
+    offsets: Mapping[Program, Array] | None = None,
 ) -> Array:
     """The log-odds that the rule's answer would stand if each test were read again, independently. At least 0."""
     chances = {}
     for test in meaning.grammar.tests(rule):
-        own = (offsets or {}).get(test, _offsets(test, meaning))  # type: ignore[call-overload]
+        own = offsets[test] if offsets and test in offsets else _offsets(test, meaning)
         if own is not None and str(test) in spreads:
             sure = 1 / (1 + np.exp(-np.nan_to_num(LOG_ODDS_A_SPREAD * np.abs(own) / spreads[str(test)])))
             chance = np.where(values[test], sure, 1 - sure)
@@ -138,8 +138,7 @@ def _fact_chance(test: Program, meaning: Meaning, answers: Array, doubts: tuple[
     """How often the test holds as the model is believed more and less. For one fact, that is its confidence."""
     grammar, originals = meaning.grammar, meaning.examples
     kinds = {grammar.primitives[part.name].kind for part in parts(test) if isinstance(part, Call)}
-    certain = not _reads_rows(test, grammar) or all(one.scene is None or one.scene.certain for one in originals)
-    if certain and "ask" not in kinds:
+    if "ask" not in kinds and (meaning.is_certain or not _reads_rows(test, grammar)):
         return answers.astype(float)
     readings_of = _readings(test, grammar, doubts, asks="ask" in kinds)
     readings = [(image, *reading) for image, one in enumerate(originals) for reading in readings_of(one)]

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from math import prod
 from pathlib import Path
 
 from vlp_asp.language.grammar_file import Functions
@@ -76,16 +77,18 @@ class RuleSet:
         return [self.decide(answers) for answers in zip(*(r.apply(examples) for r in self.rules.values()), strict=True)]
 
     def decide(self, answers: Sequence[Prediction]) -> Prediction:
-        """From each rule's answer on one image. The confidence is that this class's rule holds and no other does."""
+        """From each rule's answer on one image."""
         chances = {name: answer.chance for name, answer in zip(self.rules, answers, strict=True)}
         holding = [name for name, answer in zip(self.rules, answers, strict=True) if answer.prediction]
         winner = max(holding or (self.otherwise, *chances), key=chances.__getitem__)
-        confidence = chances.pop(winner)
-        for chance in chances.values():
-            confidence *= 1 - chance
+        alone = {name: prod(p if other == name else 1 - p for other, p in chances.items()) for name in chances}
+        confidence = alone[winner]
+        if all(rule.calibration for rule in self.rules.values()):
+            # The image has one of the classes. The rules err together, so their agreement adds nothing to the winner's.
+            confidence = min(confidence / (sum(alone.values()) or 1), max(chances[winner], 1 - chances[winner]))
         tests = {test: value for answer in answers for test, value in answer.tests.items()}
         values = {name: value for answer in answers for name, value in answer.values.items()}
-        return Prediction(answers[0].example, winner, tests, round(confidence, 3), values=values)
+        return Prediction(answers[0].example, winner, tests, round(confidence, 4), values=values)
 
 
 def ranked(tables: Mapping[str, Confusion]) -> tuple[list[str], str]:

@@ -44,6 +44,10 @@ class Meaning:
     def weights(self) -> Array:
         return np.array([example.weight for example in self.examples], float)
 
+    @cached_property
+    def is_certain(self) -> bool:
+        return all(example.scene is None or example.scene.certain for example in self.examples)
+
     def among(self, images: Array) -> "Meaning":
         return Meaning(self.grammar, [self.examples[image] for image in images], self.ask)
 
