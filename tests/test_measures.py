@@ -363,3 +363,5 @@ def test_a_large_range_of_int_gives_the_middle_of_the_gap():
     assert solved_everywhere(task, grammar=file).program == "(gt? (grey IMG) 120)"
     file = grammar("Int = 0..300\nis_over : Image -> Int -> Bool", code)
     assert solved_everywhere(task, grammar=file).program == "(is_over IMG 120)"
+    with pytest.raises(VlpError, match="For a wide range of numbers, return Float"):
+        solve(task, grammar=grammar("Int = 0..5000\ngrey : Image -> Int\ngt? : Int -> Int -> Bool", code))

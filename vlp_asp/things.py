@@ -78,8 +78,8 @@ class BoxedThing(Thing):
     def window(self) -> Window:  # type: ignore[override]
         size = np.array(self.image.size)
         start = np.minimum(np.rint(size * self.box[:2]), size - 1).astype(int)
-        left, top, right, bottom = *start.tolist(), *np.maximum(np.rint(size * self.box[2:]), start + 1).tolist()
-        return left, top, int(right), int(bottom)
+        end = np.maximum(np.rint(size * self.box[2:]), start + 1)
+        return int(start[0]), int(start[1]), int(end[0]), int(end[1])
 
     @cached_property
     def mask(self) -> Mask:  # type: ignore[override]

@@ -9,9 +9,9 @@ from contextlib import redirect_stdout, suppress
 from hashlib import sha256
 from pathlib import Path
 from types import ModuleType
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from vlp_asp.errors import LanguageError
+from vlp_asp.errors import LanguageError, VlpError
 
 FUNCTION = "function:"
 """How the `code` of a plain function starts."""
@@ -47,7 +47,7 @@ def run_python_file(path: Path) -> PythonFile:
         with redirect_stdout(sys.stderr):
             exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
     except (Exception, SystemExit) as error:
-        raise LanguageError(f"cannot run {path.name}: {describe_failure(error, str(path))}") from error
+        raise LanguageError(f"cannot run {path.name}: {_described(error, str(path))}") from error
     finally:
         folders = _own_folders()
         imported = {name: list(_places(name, folders)) for name in set(sys.modules) - known}
@@ -59,7 +59,20 @@ def run_python_file(path: Path) -> PythonFile:
     return PythonFile(module, sha256(b"\0".join(texts)).hexdigest())
 
 
-def describe_failure(error: BaseException, file: str) -> str:
+def result_of(function: Callable[..., Any], arguments: Sequence[object], failure: Callable[[str], VlpError]) -> Any:
+    """What a user's function returns. `failure` makes the error to raise from a description of what went wrong."""
+    try:
+        result = function(*arguments)
+    except VlpError:  # from a Thing's image, or from a Measure
+        raise
+    except (Exception, SystemExit) as error:
+        file = getattr(getattr(function, "__code__", None), "co_filename", "")
+        raise failure(f"raised {_described(error, file)}") from error
+    # NumPy and PyTorch have their own kinds of number.
+    return result.item() if getattr(result, "shape", None) == () else result
+
+
+def _described(error: BaseException, file: str) -> str:
     """The exception, and the last line of the user's file that it passed."""
     lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == file]
     return f"{type(error).__name__}: {error}" + (f" ({Path(file).name}, line {lines[-1]})" if lines else "")

@@ -86,6 +86,7 @@ def _check_size(primitive: Primitive, size: int, limit: int = MOST_TERMS) -> Non
         raise SearchError(
             f"{primitive.place}: '{primitive.name}' would need a table of {size:,} calls, and the limit is "
             f"{limit:,}. Use fewer symbols, a smaller depth, or --forbid {primitive.name}."
+            + (" For a wide range of numbers, return Float and not Int." if INT in primitive.arguments else "")
         )
 
 

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Sequence
 from contextlib import redirect_stdout
+from functools import partial
 from itertools import product
 from math import prod
 from typing import Any
@@ -13,7 +14,7 @@ from vlp_asp import cache
 from vlp_asp.errors import LanguageError, SlowPluginError
 from vlp_asp.language.grammar import Grammar, Primitive, filled
 from vlp_asp.language.program import BOOL, IMAGE, IMG, INT, LARGEST_INT, Call, Constant, Program
-from vlp_asp.language.python_file import describe_failure
+from vlp_asp.language.python_file import result_of
 from vlp_asp.progress import track
 from vlp_asp.scenes import LIKELY, Scene, believed
 from vlp_asp.synthesis.clock import Clock
@@ -98,13 +99,7 @@ class _Function:
         arguments = [
             image.copy() if argument == IMG else python_value(argument, example and example.scene) for argument in call
         ]
-        try:
-            result = function(*arguments)
-        except (Exception, SystemExit) as error:
-            file = getattr(getattr(function, "__code__", None), "co_filename", "")
-            raise self._error(call, example, f"raised {describe_failure(error, file)}") from error
-        if isinstance(result, np.generic):
-            result = result.item()
+        result = result_of(function, arguments, partial(self._error, call, example))
         type_ = self.primitive.result
         if type_ == BOOL and isinstance(result, bool):
             return int(result)

@@ -15,12 +15,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from vlp_asp import cache
-from vlp_asp.errors import LanguageError, SlowPluginError, TaskError, VlpError
+from vlp_asp.errors import LanguageError, SlowPluginError, TaskError
 from vlp_asp.language.formula import arity
 from vlp_asp.language.grammar import Grammar, Primitive
 from vlp_asp.language.measures import primitive_of, reads_pixels
 from vlp_asp.language.program import IMAGE, MEASURE, SCENE, THINGS, Call, Constant, Program
-from vlp_asp.language.python_file import describe_failure
+from vlp_asp.language.python_file import result_of
 from vlp_asp.language.thresholds import significant
 from vlp_asp.progress import track
 from vlp_asp.scenes import LIKELY, MOST_OBJECTS, Row, Scene, believed, canonical, is_word
@@ -178,17 +178,8 @@ class _Subject:
         return [self._found[np.abs(boxes - row.box).sum(axis=1).argmin()] for row in self._rows]
 
     def _call(self, primitive: Primitive, *arguments: object) -> Any:
-        function = primitive.function
-        assert function is not None
-        try:
-            result = function(*arguments)
-        except VlpError:  # from a Thing's image, or from a Measure
-            raise
-        except (Exception, SystemExit) as error:
-            file = getattr(getattr(function, "__code__", None), "co_filename", "")
-            raise self._error(primitive, f"raised {describe_failure(error, file)}") from error
-        # NumPy and PyTorch have their own kinds of number.
-        return result.item() if getattr(result, "shape", None) == () else result
+        assert primitive.function is not None
+        return result_of(primitive.function, arguments, partial(self._error, primitive))
 
     def _number(self, primitive: Primitive, result: object, call: Call | None = None) -> float | None:
         if result is None:

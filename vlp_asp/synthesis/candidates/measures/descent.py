@@ -86,7 +86,7 @@ class Descent:
                 total += (
                     positive * negative / (positive + negative + 1e-6) if smooth else np.minimum(positive, negative)
                 )
-        return total
+        return np.asarray(total)
 
     def _stakes_below(self, images: Array) -> Array:
         """For every test, the stakes of those of the images on which it is false."""
