@@ -134,6 +134,31 @@ def test_words_are_stored_beside_the_users_own_options_and_can_be_undone(pile):
         assert OTHERS[8] not in stored()
 
 
+def test_the_parts_of_a_description_are_tests_that_can_be_struck_out(teaching):
+    teaching.describe("a circle or a triangle")
+    for name in (*CIRCLES[:4], *OTHERS[:4], *OTHERS[6:10]):
+        teaching.label(name, "square" not in name)
+    state = teaching.wait()
+    assert {"circle", "triangle"} <= set(state.solution.considered)
+    assert state.yes_count == 13
+    teaching.strike("triangle")
+    assert "triangle" not in teaching.wait().solution.program
+    teaching.undo()
+    teaching.wait()
+    assert len(list(Path("task/runs/fast").glob("earlier-rule-*"))) == 1
+
+
+def test_a_rule_from_slow_evidence_takes_over_and_answers_for_the_pile(pile):
+    Path("task").mkdir()
+    Path("task/vlp-asp.toml").write_text('grammar = "spatial"')  # which finds drawn shapes without a large model
+    with Teaching(pile, "task") as teaching:
+        assert "looks" in teach_circles(teaching).fast.english
+        state = teaching.wait("full")
+        assert state.solution.english == Rule.load("task/runs/full").english == "there is a circle"
+        assert set(names(teaching, state.where(0))) == {*CIRCLES, ODD}
+        assert teaching.export_csv()[1:] == (7, 12, 1, 0)
+
+
 def test_it_goes_on_from_a_task_of_folders_and_from_its_own_folder(pile):
     for side, chosen in (("positive", CIRCLES[:2]), ("negative", OTHERS[:2])):
         Path("task", side).mkdir(parents=True)

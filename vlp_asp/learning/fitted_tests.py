@@ -69,8 +69,11 @@ def described(
 ) -> dict[Call, Offer]:
     """The phrase and its parts as looks, and, if the model is to be asked, the phrase as a question."""
     labels, offers = _labels(support), {}
-    groups = [clause.alternatives for clause in clauses(phrase)]
-    for group in dict.fromkeys([(phrase,), *groups]):
+    parts = clauses(phrase)
+    groups = [clause.alternatives for clause in parts]
+    if all(clause.is_wanted and len(clause.alternatives) == 1 for clause in parts):  # Then the whole means something.
+        groups.insert(0, (phrase,))
+    for group in dict.fromkeys(groups):
         if allowed := [one for one in group if not _names(one, forbid)]:
             offers |= _any_of(allowed, np.array(perceiver.similarities(support, allowed)), labels)
     if asks and not _names(phrase, forbid):

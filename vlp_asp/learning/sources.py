@@ -115,7 +115,8 @@ def _with_looks(evidence: Evidence) -> Evidence:
         return evidence
     allowed = evidence.grammar.primitives.keys() - evidence.steering.forbid
     offers = {}
-    for phrase in phrases:
+    given = [word for words in given_symbols(options.symbols) for word in words]
+    for phrase in [*phrases, *given] if options.fast else phrases:  # With --fast, a word can be tested in no other way.
         offers |= described(support, perceiver, phrase, ANSWERS_YES in allowed, evidence.steering.forbid)
     if LOOKS_MORE in allowed and options.objective != "accuracy":
         own = given_symbols(options.symbols).union(_words_of(phrases))

@@ -107,6 +107,7 @@ class Background:
                 continue
             with board.attempt("Judging"):
                 judged = task and self._judge.solve(task, self._options(state, fast=True))
+                self._store.drop_drafts(self._store.run_folder(fast=True))
             with board.lock:
                 board.post(judged=judged, is_judged=board.state.is_taught_as(state))
 
@@ -130,6 +131,7 @@ class Background:
         board.show("Looking closer", Work("Looking closer at your labelled images, for a better rule"))
         # With its path, the task gets the other options of its vlp-asp.toml, which the fast rule could not follow.
         solution = self._looker.solve(replace(task, path=self._store.manifest), self._options(state, fast=False))
+        self._store.drop_drafts(self._store.run_folder(fast=False))
         if _reads_only_embeddings(solution):
             board.post(full=None)
             return

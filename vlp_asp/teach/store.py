@@ -26,6 +26,8 @@ from vlp_asp.text import read_text
 _PILE_FILE = ".pile.json"
 """Has the way from the task to its pile."""
 
+_EARLIER_RULES = "earlier-rule-*.json"
+
 
 class Words(NamedTuple):
     """The options of `solve` that teaching sets."""
@@ -68,6 +70,7 @@ class Store:
         if self._source.is_file() and self._source != self.manifest and self.manifest.exists():
             raise TaskError(f"{self.manifest} has the labels of an earlier teaching. Give its folder as --task.")
         self._lock = FileLock(self.folder / ".lock", timeout=0, thread_local=False)
+        self._earlier_rules = set(self.folder.glob(f"{RUNS}/*/{_EARLIER_RULES}"))
 
     def open(self) -> None:
         with reported_write(self.folder):
@@ -88,6 +91,13 @@ class Store:
 
     def run_folder(self, fast: bool) -> Path:
         return self.folder / RUNS / ("fast" if fast else "full")
+
+    def drop_drafts(self, run: Path) -> None:
+        """Solving keeps each rule that it replaces. Of those since teaching began, only the first is worth that."""
+        with reported_write(run):
+            drafts = set(run.glob(_EARLIER_RULES)) - self._earlier_rules
+            for draft in sorted(drafts, key=lambda file: file.stat().st_mtime_ns)[1:]:
+                draft.unlink()
 
     def way_to(self, path: Path) -> str:
         """Relative, so that the task and the pile can be moved together."""
