@@ -12,8 +12,8 @@
 
 holds(looks_more(img, Like, Than, Threshold), Image) :-
     fitted(looks_more(img, Like, Than, Threshold)), image(Image),
-    #sum { Similarity, Phrase, Like : in_list(Phrase, Like), similarity(Image, Phrase, Similarity);
-          -Similarity, Phrase, Than : in_list(Phrase, Than), similarity(Image, Phrase, Similarity) } > Threshold.
+    #sum { Similarity, Phrase, like : in_list(Phrase, Like), similarity(Image, Phrase, Similarity);
+          -Similarity, Phrase, than : in_list(Phrase, Than), similarity(Image, Phrase, Similarity) } > Threshold.
 
 holds(looks_like(img, Phrase, Threshold), Image) :-
     fitted(looks_like(img, Phrase, Threshold)), similarity(Image, Phrase, Similarity), Similarity > Threshold.

@@ -115,16 +115,16 @@ def test_too_many_images_for_the_time_are_cut_down():
 
 
 def test_too_many_tests_are_refused():
-    rows = [{"image": n, "label": n % 2, "objects": [[f"o{n}", f"p{n}"]]} for n in range(200)]
-    with pytest.raises(VlpError, match=r"'exists_object_with_properties' would need a table of 16,000,000 calls"):
-        solve(manifest(rows))
+    rows = [{"image": n, "label": n % 2, "objects": [[f"o{n}", f"p{n}"]]} for n in range(1100)]
+    with pytest.raises(VlpError, match=r"'exists_object_with_properties' would need a table of 2,662,000,000 calls"):
+        solve(manifest(rows), time_limit=600)
 
 
 @pytest.mark.parametrize("word", ["not", "IMG", "3", "t-shirt", "café", '"). :- a.', "[bold]", "a\\", "%*", "<b>"])
 def test_any_word_stays_a_word(word, cli):
     rows = [{"image": f"{word}\x1b[2J\n{n}", "label": n < 3, "objects": [[word if n < 4 else "x"]]} for n in range(8)]
     output = cli("solve", manifest(rows), "--out", "run").stdout
-    assert f" {word}\n" in output
+    assert word in output.splitlines()[1]
     assert f"{word}\\x1b[2J\\n3" in output
     assert "\x1b" not in output
     assert plain_clingo("run", presolve=False)[0] == plain_clingo("run")[0]

@@ -204,7 +204,7 @@ class Tabulation:
 
     def _check_affordable(self, primitive: Primitive, size: int) -> None:
         _check_size(primitive, size)
-        if size * _SECONDS_A_TERM > self.clock.limit + 0.1:
+        if size * _SECONDS_A_TERM > max(0, self.clock.limit) + 0.1:
             raise SearchError(
                 f"'{primitive.name}' makes {size:,} tests, too many to list within the time limit. "
                 f"Raise --time-limit, use fewer symbols, or --forbid {primitive.name}."
