@@ -25,7 +25,7 @@ def examples():
     Path("examples").symlink_to(ROOT / "examples")
 
 
-@pytest.mark.parametrize("page", ["tutorial.md", "spatial.md", "plugins.md"])
+@pytest.mark.parametrize("page", ["tutorial.md", "spatial.md", "plugins.md", "trust.md"])
 def test_the_commands_and_their_output(cli, page):
     """Each line under a command is in its output, apart from spacing. Three dots stand for what is left out."""
     for block in blocks(page, "console"):
