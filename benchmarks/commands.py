@@ -1,6 +1,7 @@
 """Every command and API entry, on a small and a large task of random scenes: `python -m benchmarks.commands [SEED]`.
 
 Each figure is the least of three runs, or one run if it takes over 3 s. A command's time includes its start-up.
+`teach` and its page's actions are timed in benchmarks/teach.py, and images in benchmarks/predict.py.
 """
 
 import json
@@ -51,6 +52,7 @@ def entries(size: int, seed: int) -> Iterator[tuple[str, Callable[[], object]]]:
         yield f"`solve --grammar {grammar}`", lambda options=options: command("solve", path, *options)
         yield f"`predict`, {grammar}", lambda grammar=grammar: command("predict", grammar, path, "--json")
     yield "`check`", lambda: command("check", path, RULE)
+    yield "`check --out`", lambda: command("check", path, RULE, "--out", "checked")
     if size == SIZES[0]:
         yield "`solve RUN`", lambda: command("solve", "default", "--out", "edited")
     yield "`import bongard-rwr`", lambda: command("import", "bongard-rwr", "rwr", f"tasks-{next(fresh)}")
@@ -58,11 +60,14 @@ def entries(size: int, seed: int) -> Iterator[tuple[str, Callable[[], object]]]:
     yield "`bench`, one cell", lambda: bench(lambda: command("bench", path, *parts))
     task, rule = vlp_asp.load_task(path), vlp_asp.Rule.load("default")
     yield "`load_task`", lambda: vlp_asp.load_task(path)
+    yield "`make_task`", lambda: vlp_asp.make_task(*classes.values())
+    yield "`import_dataset`", lambda: vlp_asp.import_dataset("bongard-rwr", "rwr", f"tasks-{next(fresh)}")
     yield "`solve()`", lambda: vlp_asp.solve(task)
     yield "`check()`", lambda: vlp_asp.check(task, RULE)
     yield "`solve_classes()`, two classes", lambda: vlp_asp.solve_classes(classes)
     yield "`RuleClassifier.fit`", lambda: vlp_asp.RuleClassifier().fit(examples, labels)
     yield "`Rule.load`", lambda: vlp_asp.Rule.load("default")
+    yield "`Rule.parse`", lambda: vlp_asp.Rule.parse(RULE)
     yield "`Rule.predict`", lambda: rule.predict(examples)
     yield "`Rule.explain`, one scene", lambda: rule.explain(examples[0])
     yield "`predict_collection()`", lambda: list(vlp_asp.predict_collection(rule, [path], output=f"{next(fresh)}.csv"))
