@@ -86,9 +86,18 @@ def _row(row: Any, source: str) -> Row:
         tags = dict.fromkeys(_words(tags), 1)
     if not isinstance(tags, dict):
         raise TaskError(f"'{_TAGS[source]}' must be a list of words, or words with confidences, not {shown(tags)}.")
-    head, *words = _words([row["name"], *tags])
-    confidences = tuple(map(_percent, (row.get("confidence", 1), *tags.values())))
-    return Row(head, tuple(words), () if min(confidences) == CERTAIN else confidences, box)
+    given = row["name"], tuple(tags), row.get("confidence", 1), *tags.values()
+    try:
+        return Row(*_weighed(*given), box)
+    except TypeError:  # Something cannot be hashed, and this names it.
+        return Row(*_weighed.__wrapped__(*given), box)
+
+
+@lru_cache(maxsize=2**15, typed=True)
+def _weighed(name: Any, tags: tuple[str, ...], *numbers: Any) -> tuple[str, tuple[str, ...], tuple[int, ...]]:
+    head, *words = _words([name, *tags])
+    confidences = tuple(map(_percent, numbers))
+    return head, tuple(words), () if min(confidences) == CERTAIN else confidences
 
 
 def _words(words: list[Any]) -> list[str]:
@@ -98,14 +107,9 @@ def _words(words: list[Any]) -> list[str]:
 
 
 def read_word(word: Any) -> str:
-    if not isinstance(word, str) or not (spelt := _spelt(word)):
+    if not isinstance(word, str) or not is_word(word):
         raise TaskError(f"{shown(word)} is not a word: text of 1 to {LONGEST_WORD} characters, on one line.")
-    return spelt
-
-
-@lru_cache(maxsize=2**15)
-def _spelt(text: str) -> str | None:
-    return canonical(text) if is_word(text) else None
+    return canonical(word)
 
 
 def _scores(scores: Any, key: str, number: Callable[[Any], int]) -> tuple[tuple[str, int], ...]:
