@@ -1,10 +1,12 @@
 """What the analysis of a rule reports."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from vlp_asp.language.english import english
-from vlp_asp.synthesis.problem import Found
-from vlp_asp.synthesis.retrial import Retrial
+
+if TYPE_CHECKING:  # A stored rule has a verdict, and applying it should not load the search.
+    from vlp_asp.synthesis.problem import Found
+    from vlp_asp.synthesis.retrial import Retrial
 
 
 class Alternative(NamedTuple):
@@ -18,12 +20,12 @@ class Alternative(NamedTuple):
     log_prob: float
 
     @classmethod
-    def of(cls, found: Found, retrial: Retrial) -> "Alternative":
+    def of(cls, found: "Found", retrial: "Retrial") -> "Alternative":
         rule, prior = found.rule, retrial.prior
         return cls(str(rule), english(rule, prior.grammar), found.size, errors(found, retrial), prior.log_prob(rule))
 
 
-def errors(found: Found, retrial: Retrial) -> int:
+def errors(found: "Found", retrial: "Retrial") -> int:
     return int((found.answers != retrial.labels).sum())
 
 

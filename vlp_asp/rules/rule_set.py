@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from math import prod
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from vlp_asp.language.grammar_file import Functions
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.rules.prediction import Prediction
+from vlp_asp.rules.result import Confusion, Result
 from vlp_asp.rules.rule import Rule
 from vlp_asp.rules.rule_file import (
     FORMAT_VERSION,
@@ -26,9 +26,6 @@ from vlp_asp.tasks.inputs import Inputs
 from vlp_asp.tasks.task import Example
 from vlp_asp.text import printable
 
-if TYPE_CHECKING:  # They bring the whole search with them, which predict does not need.
-    from vlp_asp.rules.result import Confusion, Result
-
 
 @dataclass(frozen=True)
 class RuleSet:
@@ -42,7 +39,7 @@ class RuleSet:
     otherwise: str
 
     @classmethod
-    def of(cls, solutions: Mapping[str, "Result"]) -> "RuleSet":
+    def of(cls, solutions: Mapping[str, Result]) -> "RuleSet":
         order, otherwise = ranked({name: solution.support for name, solution in solutions.items()})
         return cls({name: solutions[name].rule for name in order}, otherwise)
 
@@ -94,7 +91,7 @@ class RuleSet:
         return Prediction(answers[0].example, winner, tests, round(confidence, 4), values=values)
 
 
-def ranked(tables: Mapping[str, "Confusion"]) -> tuple[list[str], str]:
+def ranked(tables: Mapping[str, Confusion]) -> tuple[list[str], str]:
     """The classes by how precise their rules were, and the one whose rule missed the most."""
     order = sorted(tables, key=lambda name: tables[name].false_positives / (1 + tables[name].true_positives))
     return order, max(tables, key=lambda name: tables[name].false_negatives)
