@@ -41,6 +41,11 @@ def test_the_api():
     assert scope["classifier"].rule_.program == scope["solution"].program
 
 
+def test_teaching():
+    exec(blocks("teach.md", "python")[0], {})
+    assert Path("stars/answers.csv").read_text().count(",user,") == 4
+
+
 def test_the_constraints():
     Path("mine.lp").write_text(blocks("steering.md", "prolog")[0])
     assert solve(party(), constraints="mine.lp").english == "there is a cake and no dog"
