@@ -80,6 +80,7 @@ def seconds_left() -> float:
 
 def with_users_asp(place: str, function: Callable[..., _Result], *arguments: object) -> _Result:
     """The result of a function that grounds the ASP of `place`, from another process and within the time limit."""
+    result: _Result
     try:
         (result,) = streamed(_once, function, arguments, seconds=seconds_left())
     except TimeoutError:
@@ -103,6 +104,7 @@ def with_many_terms(function: Callable[..., _Result], *arguments: object) -> _Re
     """The result of a function that grounds many facts; from another process while memory is spared."""
     if not _sparing.get():
         return function(*arguments)
+    result: _Result
     (result,) = streamed(_once, function, arguments)
     return result
 
@@ -111,7 +113,8 @@ def collected(results: Iterator[_Result], seconds: float) -> list[_Result]:
     """All the results of users' Python. Raises `TimeoutError` in time even if one call hangs, which is left to end."""
     if seconds == inf:
         return list(results)
-    deadline, future = perf_counter() + max(seconds, _TICK), Future[list[_Result]]()
+    deadline = perf_counter() + max(seconds, _TICK)
+    future: Future[list[_Result]] = Future()
 
     def collect() -> None:
         with suppress(InvalidStateError):  # if nobody waits any more

@@ -87,7 +87,7 @@ def _tests(specification: Specification, problem: Problem, tests: Sequence[Progr
     yield "\n% candidate(Level, Test, Cost): the tests that a rule within the bound can use. passes(Test, Example)."
     for test, costs, values in zip(tests, problem.costs.tolist(), problem.values, strict=True):
         term = spelled(test)
-        if charge := specification.fitted.get(test):  # type: ignore[call-overload]
+        if isinstance(test, Call) and (charge := specification.fitted.get(test)):
             yield f"% Its costs include a charge of {charge:.3f} nats."
         yield from (f"candidate({level},{term},{cost})." for level, cost in enumerate(costs) if cost < NEVER)
         if examples := np.flatnonzero(values).tolist():

@@ -68,7 +68,7 @@ def found(examples: Sequence[Example], grammar: Grammar, rule: Program | None = 
 
 def with_gaps(prior: Prior, examples: Sequence[Example]) -> Prior:
     """The prior with the thresholds of these examples, which have been measured."""
-    gaps = {}
+    gaps: dict[Program, Gaps] = {}
     for measure in prior.measures:
         values = values_of(measure, examples, prior.grammar)
         if isinstance(measure, Constant):

@@ -82,7 +82,7 @@ class _Function:
         primitive = self.primitive
         common = ("python", primitive.code, primitive.name, primitive.signature, self.members, digest(image))
         keys = [
-            cache.key(common, [repr(python_value(argument, example and example.scene)) for argument in call])
+            cache.key(common, [repr(python_value(argument, example.scene if example else None)) for argument in call])
             for call in calls
         ]
         known = store.get(keys)
@@ -97,7 +97,8 @@ class _Function:
         assert function is not None
         # A copy, since the function may draw on it.
         arguments = [
-            image.copy() if argument == IMG else python_value(argument, example and example.scene) for argument in call
+            image.copy() if argument == IMG else python_value(argument, example.scene if example else None)
+            for argument in call
         ]
         result = result_of(function, arguments, partial(self._error, call, example))
         type_ = self.primitive.result
