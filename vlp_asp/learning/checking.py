@@ -58,14 +58,13 @@ def check(task: Task | str | Path, program: str, **keywords: Any) -> Solution:
     rule = rule.remembering(task.support + task.query)
     support = [answer.example for answer in rule.apply(task.support if options.fast else evidence.support)]
     rule = judge_typed(rule, evidence, support)
+    saves_words = folder and not options.fast
     solution = Solution(
         task=task,
         rule=rule,
         log_prob=log_prob,
         support_predictions=rule.apply(support),
-        query_predictions=rule.apply(
-            evidence.see(duplicates.query) if folder and not options.fast else duplicates.query
-        ),
+        query_predictions=rule.apply(evidence.see_queries(rule, duplicates.query) if saves_words else duplicates.query),
         seconds={"perception": perf_counter() - start, "search": 0.0},
         notes=notes,
         analysis=rule.verdict,

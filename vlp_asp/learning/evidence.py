@@ -17,7 +17,8 @@ from vlp_asp.learning.steering import Steering
 from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.perceiver import Perceiver
 from vlp_asp.perception.probing.trial import Trial
-from vlp_asp.rules.needs import details, reads_scenes, usable
+from vlp_asp.rules.needs import details, needs_of, reads_scenes, usable
+from vlp_asp.rules.rule import Rule
 from vlp_asp.scenes import CERTAIN, Scene, Vocabulary
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.meaning import Meaning
@@ -78,6 +79,11 @@ class Evidence:
 
     def see(self, examples: Sequence[Example]) -> list[Example]:
         return self.perceiver.describe(found(examples, self.grammar), self.grammar.vocabulary, self.needs)
+
+    def see_queries(self, rule: Rule, examples: Sequence[Example]) -> list[Example]:
+        """With all the words, if the rule reads any: once an image is encoded, more words are cheap."""
+        needs = needs_of(rule.term, rule.grammar)
+        return self.perceiver.describe(examples, self.grammar.vocabulary, self.needs if any(needs.words) else needs)
 
     def with_words(self, words: Vocabulary) -> "Evidence":
         """The support images are seen with these words too."""

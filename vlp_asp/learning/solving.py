@@ -51,11 +51,12 @@ def _judged_rule(evidence: Evidence, folder: RunFolder | None) -> tuple[Solution
     duplicates = find_duplicates(task)
     learnt = learn(evidence)
     evidence, synthesis, searching, notes, _ = learnt
-    query = evidence.see(duplicates.query)
+    rule = Rule(synthesis.rule, evidence.grammar, evidence.perceiver).remembering(task.support + task.query)
+    query = evidence.see_queries(rule, duplicates.query)
+    unlabelled = evidence.see([example for example in duplicates.query if example.label is None and options.analyse])
     perceiving = perf_counter() - start - searching
 
-    rule = Rule(synthesis.rule, evidence.grammar, evidence.perceiver).remembering(task.support + task.query)
-    rule, analysis, failures = judge(learnt, rule, duplicates, query)
+    rule, analysis, failures = judge(learnt, rule, duplicates, unlabelled)
     judging = perf_counter() - start - searching - perceiving
     support = rule.apply(evidence.support)
     for prediction, answer in zip(support, synthesis.answers, strict=False):

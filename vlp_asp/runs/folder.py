@@ -10,6 +10,7 @@ from typing import Any
 
 from vlp_asp.errors import RunError
 from vlp_asp.files import encoded, reported_write, write_atomically
+from vlp_asp.rules.needs import words_read
 from vlp_asp.rules.result import Result
 from vlp_asp.rules.rule_file import RULE_FILE
 from vlp_asp.tasks.folder import LEDGER, RUNS
@@ -122,11 +123,17 @@ class RunFolder:
 def result_files(solution: Result, command: str | None) -> dict[str, str]:
     from vlp_asp.views.report import report_html
 
-    lines = []
-    for split, predictions in (("support", solution.support_predictions), ("query", solution.query_predictions)):
-        for example in (prediction.example for prediction in predictions):
-            file = example.file
-            lines.append(manifest_line(example, split, str(file.absolute()) if file else None))
+    rule = solution.rule
+    support, query = (
+        [one.example for one in part] for part in (solution.support_predictions, solution.query_predictions)
+    )
+    if any(rule.vocabulary) and not any(words_read(rule.term, rule.grammar)):
+        query = list(solution.task.query)  # No words were asked of them, and an empty scene would deny every word.
+    lines = [
+        manifest_line(example, split, str(example.file.absolute()) if example.file else None)
+        for split, examples in (("support", support), ("query", query))
+        for example in examples
+    ]
     return {
         RULE_FILE: solution.rule.to_json_text(),
         SCENES_FILE: "".join(lines),
