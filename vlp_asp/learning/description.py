@@ -26,3 +26,8 @@ def clauses(description: str) -> list[Clause]:
         if alternatives := tuple(dict.fromkeys(filter(None, phrases))):
             found.append(Clause(alternatives, joint not in _DENIALS))
     return found
+
+
+def has_logic(description: str) -> bool:
+    """Whether it denies something or names alternatives, so that its embedding as a whole would mislead."""
+    return any(not clause.is_wanted or len(clause.alternatives) > 1 for clause in clauses(description))

@@ -7,7 +7,7 @@ import numpy as np
 
 from vlp_asp.language import looks
 from vlp_asp.language.program import Call
-from vlp_asp.learning.description import clauses
+from vlp_asp.learning.description import clauses, has_logic
 from vlp_asp.perception.looks.fitting import Look, cut_midway, greedy_look, left_out_margins, word_ranks
 from vlp_asp.perception.looks.lexicon import lexicon, similarities
 from vlp_asp.perception.perceiver import Perceiver
@@ -15,11 +15,11 @@ from vlp_asp.perception.ranking import Array
 from vlp_asp.scenes import CERTAIN
 from vlp_asp.tasks.task import Example
 
-A_LEFT_OUT_ERROR = 4.0
-"""In nats."""
+A_LEFT_OUT_ERROR, BESIDE_GOOD_WORDS = 3.0, 8.0
+"""In nats; and for a look from the lexicon, where a rule of few plain words is the better bet."""
 
-BESIDE_A_DESCRIPTION = 2.0
-"""The factor on that for a look from the lexicon, if the user has said what matters. Their words are the better bet."""
+HANDICAP, LUCKY, ENOUGH = 3.2, 4, 12
+"""The nats that let a plain fact win if it does as well. They rise from 0, on so few images that it may be luck."""
 
 
 class Offer(NamedTuple):
@@ -37,6 +37,10 @@ class Offer(NamedTuple):
     def charge_among(self, images: Array) -> float:
         return max(0.0, float(self.charges[images].sum()))
 
+    def beside_facts(self) -> "Offer":
+        images = len(self.charges)
+        return self._replace(charges=self.charges + np.interp(images, (LUCKY, ENOUGH), (0, HANDICAP)) / images)
+
 
 def fitted_looks(
     support: Sequence[Example],
@@ -44,8 +48,9 @@ def fitted_looks(
     phrases: Sequence[str],
     added: Sequence[str],
     forbid: Collection[str],
+    price: float,
 ) -> dict[Call, Offer]:
-    """A look from the lexicon and the `added` words, and one that begins from each of the user's `phrases`."""
+    """A look from the lexicon and the `added` words; or one that begins from each of the user's `phrases`."""
     phrases = [phrase for phrase in phrases if not _names(phrase, forbid)]
     own = list(dict.fromkeys([*phrases, *added]))
     words = own + [word for word in lexicon().roles if word not in own and not _names(word, forbid)]
@@ -53,14 +58,13 @@ def fitted_looks(
     ranks = word_ranks(table)
     ranks[:, : len(own)] = 0
     offers = {}
-    for start in [(), *((column,) for column in range(len(phrases)))]:
+    for start in [(column,) for column in range(len(phrases))] or [()]:
         look, offer = _fitted(
-            lambda kept, start=start: greedy_look(table[kept], labels[kept], ranks[kept], start), table, labels
+            lambda kept, start=start: greedy_look(table[kept], labels[kept], ranks[kept], start), table, labels, price
         )
         if look.like and look.than:
             like, than = ([words[column] for column in side] for side in (look.like, look.than))
-            charges = offer.charges * (BESIDE_A_DESCRIPTION if phrases else 1)
-            offers[looks.looks_more(like, than, look.threshold)] = offer._replace(charges=charges)
+            offers[looks.looks_more(like, than, look.threshold)] = offer
     return offers
 
 
@@ -69,9 +73,8 @@ def described(
 ) -> dict[Call, Offer]:
     """The phrase and its parts as looks, and, if the model is to be asked, the phrase as a question."""
     labels, offers = _labels(support), {}
-    parts = clauses(phrase)
-    groups = [clause.alternatives for clause in parts]
-    if all(clause.is_wanted and len(clause.alternatives) == 1 for clause in parts):  # Then the whole means something.
+    groups = [clause.alternatives for clause in clauses(phrase)]
+    if not has_logic(phrase):
         groups.insert(0, (phrase,))
     for group in dict.fromkeys(groups):
         if allowed := [one for one in group if not _names(one, forbid)]:
@@ -92,11 +95,13 @@ def _any_of(phrases: Sequence[str], table: Array, labels: Array) -> dict[Call, O
     return offers
 
 
-def _fitted(fit: Callable[[Array], Look], table: Array, labels: Array) -> tuple[Look, Offer]:
+def _fitted(
+    fit: Callable[[Array], Look], table: Array, labels: Array, price: float = A_LEFT_OUT_ERROR
+) -> tuple[Look, Offer]:
     look, left_out = fit(np.ones(len(labels), bool)), left_out_margins(fit, table, labels)
     weights = np.where(labels, 1 / labels.sum(), 1 / (~labels).sum()) * len(labels) / 2
     errors, left_out_errors = (weights * ((margins > 0) != labels) for margins in (look.margins(table), left_out))
-    return look, Offer(A_LEFT_OUT_ERROR * (left_out_errors - errors), left_out, look.gap)
+    return look, Offer(price * (left_out_errors - errors), left_out, look.gap)
 
 
 def _labels(support: Sequence[Example]) -> Array:

@@ -38,7 +38,7 @@ def judge(
     learnt: Learnt, rule: Rule, duplicates: Duplicates, query: Sequence[Example]
 ) -> tuple[Rule, Analysis, list[str]]:
     """The rule with its calibration, its analysis, and notes. Whatever goes wrong here, the rule is not lost."""
-    evidence, synthesis = learnt.evidence, learnt.synthesis
+    evidence, synthesis = learnt.best
     options, labels = evidence.options, synthesis.specification.labels
     wanted, analysis = options.analyse and not synthesis.interrupted, Analysis()
     try:
@@ -66,12 +66,12 @@ def judge_typed(rule: Rule, evidence: Evidence, support: Sequence[Example]) -> R
 
 def _left_out(learnt: Learnt, duplicates: Duplicates) -> Score | None:
     """None if the search saw only some of the images, or there is no time to search again."""
-    if not learnt.synthesis.saw_all:
+    if not learnt.best.synthesis.saw_all:
         return None
     stages = [stage for stage in learnt.stages if stage.synthesis.saw_all]
-    labels = learnt.synthesis.specification.labels
+    labels = learnt.best.synthesis.specification.labels
     slow = any(evidence.trial or synthesis.specification.prior.quantifiers for evidence, synthesis in stages)
-    pairs = zip(learnt.evidence.task.support, duplicates.identities, strict=True)
+    pairs = zip(learnt.best.evidence.task.support, duplicates.identities, strict=True)
     contents = [example.scene or digest for example, digest in pairs]
     folds = folds_of(
         labels, duplicates.identities, contents, FEWER_FOLDS if slow or len(labels) > FEW_IMAGES else FOLDS
@@ -82,7 +82,7 @@ def _left_out(learnt: Learnt, duplicates: Duplicates) -> Score | None:
 
 
 def _witnesses(learnt: Learnt) -> Witnesses:
-    evidence, meaning = learnt.evidence, learnt.synthesis.specification.meaning
+    evidence, meaning = learnt.best.evidence, learnt.best.synthesis.specification.meaning
     look = min(evidence.offers.values(), key=lambda offer: ((offer.left_out > 0) != meaning.labels).sum(), default=None)
     even = replace(evidence, options=replace(evidence.options, prior="uniform"))
 

@@ -8,10 +8,10 @@ from vlp_asp.learning.evidence import Evidence
 from vlp_asp.learning.sources import sources
 from vlp_asp.synthesis.synthesize import Synthesis
 
-CONVINCING = 7.0, 0.15
+CONVINCING = 10.0, 0.15
 """A rule is convincing if it and its errors cost no more nats than the first, plus the second for each image."""
 
-GOING_ON = 0.0
+GOING_ON = 4.0
 """The nats by which a rule from later evidence must be better, since more tests mean more accidents."""
 
 
@@ -21,38 +21,36 @@ class Stage(NamedTuple):
 
 
 class Learnt(NamedTuple):
-    evidence: Evidence
-    synthesis: Synthesis
-    seconds: float
-    """Of all the searches."""
-    notes: tuple[str, ...]
-    stages: tuple[Stage, ...]
-    """All that were searched, in order. The rule is the best of theirs."""
+    best: Stage
+    stages: list[Stage]
+    """All that were searched, in order."""
+    notes: tuple[str, ...] = ()
+
+    @property
+    def seconds(self) -> float:
+        return sum(stage.synthesis.seconds for stage in self.stages)
+
+
+def learn(evidence: Evidence) -> Learnt:
+    first, *later = sources(evidence)
+    enough, time_left = convincing(len(evidence.support)), evidence.options.time_limit
+
+    evidence = first(evidence)
+    best = Stage(evidence, evidence.search(time_left, yield_above=enough if later else inf))
+    stages = [best]
+    for source in later:
+        time_left -= stages[-1].synthesis.seconds
+        if best.synthesis.score <= enough or stages[-1].synthesis.interrupted or time_left <= 0:
+            break
+        try:
+            evidence = source(evidence)
+            stages.append(Stage(evidence, evidence.search(time_left)))
+        except VlpError as error:  # The rule so far must not be lost.
+            return Learnt(best, stages, (f"The search could not go on to further evidence: {error}",))
+        if best.synthesis.score_of(stages[-1].synthesis) + GOING_ON < best.synthesis.score:
+            best = stages[-1]
+    return Learnt(best, stages)
 
 
 def convincing(images: int) -> float:
     return CONVINCING[0] + CONVINCING[1] * images
-
-
-def learn(evidence: Evidence) -> Learnt:
-    enough = convincing(len(evidence.support))
-    limit = evidence.options.time_limit
-    first, *later = sources(evidence)
-
-    evidence = first(evidence)
-    best = evidence.search(limit, yield_above=enough if later else inf)
-    learnt = Learnt(evidence, best, best.seconds, (), (Stage(evidence, best),))
-    for source in later:
-        if learnt.synthesis.score <= enough or learnt.synthesis.interrupted or learnt.seconds >= limit:
-            break
-        try:
-            evidence = source(evidence)
-            found = evidence.search(limit - learnt.seconds)
-        except VlpError as error:  # The rule so far must not be lost.
-            return learnt._replace(notes=(f"The search could not go on to further evidence: {error}",))
-        if found.score + GOING_ON < learnt.synthesis.score:
-            learnt = learnt._replace(evidence=evidence, synthesis=found)
-        learnt = learnt._replace(
-            seconds=learnt.seconds + found.seconds, stages=(*learnt.stages, Stage(evidence, found))
-        )
-    return learnt

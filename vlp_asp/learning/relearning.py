@@ -8,7 +8,7 @@ import numpy as np
 
 from vlp_asp.language.program import SYMBOL_TYPES
 from vlp_asp.learning.evidence import Evidence
-from vlp_asp.learning.loop import Stage, convincing
+from vlp_asp.learning.loop import GOING_ON, Stage, convincing
 from vlp_asp.scenes import Vocabulary
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.meaning import Meaning
@@ -22,14 +22,13 @@ class Relearning:
 
     def __call__(self, keep: Array, clock: Clock) -> Array | None:
         """The answers on all the support images, when only those in the mask `keep` have a say in any choice."""
-        answers, least = None, inf
-        for evidence, synthesis in self.stages:
-            retrial = Retrial(synthesis)
-            findings = self._search(retrial, evidence, keep, clock)
+        answers, least, judge = None, inf, Retrial(self.stages[0].synthesis)
+        for number, (evidence, synthesis) in enumerate(self.stages):
+            findings = self._search(Retrial(synthesis), evidence, keep, clock)
             if findings is None or clock.expired:
                 return None
             found = findings.best
-            if (score := retrial.description_length(found, keep)) < least:
+            if (score := judge.description_length(found, keep) + number * GOING_ON) < least:
                 tests = {**found.tests, **evidence.left_out_answers}
                 answers, least = synthesis.specification.meaning.joined(found.rule, tests) > 0.5, score
             if least <= convincing(int(keep.sum())):

@@ -50,7 +50,7 @@ def _judged_rule(evidence: Evidence, folder: RunFolder | None) -> tuple[Solution
     task, options, start = evidence.task, evidence.options, perf_counter()
     duplicates = find_duplicates(task)
     learnt = learn(evidence)
-    evidence, synthesis, searching, notes, _ = learnt
+    (evidence, synthesis), searching, notes = learnt.best, learnt.seconds, learnt.notes
     rule = Rule(synthesis.rule, evidence.grammar, evidence.perceiver).remembering(task.support + task.query)
     query = evidence.see_queries(rule, duplicates.query)
     unlabelled = evidence.see([example for example in duplicates.query if example.label is None and options.analyse])

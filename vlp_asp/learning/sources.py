@@ -10,8 +10,9 @@ from vlp_asp.language.chain import grammar_chain
 from vlp_asp.language.formula import is_geometric
 from vlp_asp.language.looks import ANSWERS_YES, LOOKS_MORE, phrases_in
 from vlp_asp.language.program import SYMBOL_TYPES
+from vlp_asp.learning.description import has_logic
 from vlp_asp.learning.evidence import Evidence
-from vlp_asp.learning.fitted_tests import described, fitted_looks
+from vlp_asp.learning.fitted_tests import A_LEFT_OUT_ERROR, BESIDE_GOOD_WORDS, described, fitted_looks
 from vlp_asp.learning.steering import given_symbols
 from vlp_asp.perception.forecast import Workload
 from vlp_asp.perception.pictures import has_pixels
@@ -121,7 +122,11 @@ def _with_looks(evidence: Evidence) -> Evidence:
     if LOOKS_MORE in allowed and options.objective != "accuracy":
         own = given_symbols(options.symbols).union(_words_of(phrases))
         added = [word for words in own for word in words if word not in evidence.steering.forbid]
-        offers |= fitted_looks(support, perceiver, phrases, added, evidence.steering.forbid)
+        good_words = any(map(has_logic, phrases)) or (evidence.trial and evidence.trial.is_confirmed())
+        price = BESIDE_GOOD_WORDS if good_words else A_LEFT_OUT_ERROR
+        offers |= fitted_looks(support, perceiver, phrases, added, evidence.steering.forbid, price)
+    if not options.fast:
+        offers = {test: offer.beside_facts() for test, offer in offers.items()}
     return replace(evidence, offers={test: offer for test, offer in offers.items() if test.name in allowed})
 
 

@@ -68,7 +68,11 @@ class Synthesis:
     @property
     def score(self) -> float:
         """What `mdl` minimises, in nats, whatever the objective was."""
-        return self.specification.description_length(self.answers, (self.charge - self.log_prob) * SCALE)
+        return self.score_of(self)
+
+    def score_of(self, other: "Synthesis") -> float:
+        """Of another search's rule for the same images, with its errors at the price that they have here."""
+        return self.specification.description_length(other.answers, (other.charge - other.log_prob) * SCALE)
 
     @property
     def interrupted(self) -> bool:

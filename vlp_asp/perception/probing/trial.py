@@ -8,7 +8,7 @@ import numpy as np
 from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.probing.questions import PRESENCE, Answers, Probe
 from vlp_asp.perception.probing.scene import Inquiry
-from vlp_asp.perception.ranking import regrets
+from vlp_asp.perception.ranking import Array, regrets
 from vlp_asp.scenes import CERTAIN, Scene, SymbolCounts, Vocabulary
 
 MOST_REGRET = 0.4
@@ -41,6 +41,13 @@ class Trial(NamedTuple):
         """The words that best explain the labels of the images, but for those whose digests are named."""
         return vocabulary_of([*self._explaining(without), *self.common], self.counts)
 
+    def is_confirmed(self) -> bool:
+        """Whether the labels are best explained by words that the detector has a say on, and no others."""
+        if not self.probes:
+            return False
+        regret = self._regrets(*self._table(()))
+        return all(self.probes[index] in self.confirmed for index in np.flatnonzero(np.isclose(regret, 0)))
+
     def scene(self, digest: object, words: Vocabulary) -> Scene:
         """Which of the words an image shows, with no details. It is empty for an image that was not asked about."""
         inquiry = Inquiry(Needs(words))
@@ -49,13 +56,10 @@ class Trial(NamedTuple):
 
     def _explaining(self, without: Collection[object]) -> list[Probe]:
         """The best first, and of synonyms only the best. A word that separates the classes alone always stays."""
-        probes, images = self.probes, [at for at, digest in enumerate(self.digests) if digest not in without]
-        if not probes:
+        if not (probes := self.probes):
             return []
-        chances = np.array([[self.answers[image][probe][0] / CERTAIN for image in images] for probe in probes])
-        labels = [self.labels[image] for image in images]
-        regret = regrets(chances, labels, UNCONFIRMED * np.array([one not in self.confirmed for one in probes]))
-        positive = np.array(labels)
+        chances, positive = self._table(without)
+        regret = self._regrets(chances, positive)
         ours, theirs = chances[:, positive], chances[:, ~positive]
         separates = (ours.min(axis=1, initial=1) > theirs.max(axis=1, initial=0)) | (
             theirs.min(axis=1, initial=1) > ours.max(axis=1, initial=0)
@@ -69,6 +73,16 @@ class Trial(NamedTuple):
             if worthy[index] and not any(_one_thing(probes[index], word, self.captions) for word in alike):
                 kept.append(index)
         return [probes[index] for index in kept]
+
+    def _table(self, without: Collection[object]) -> tuple[Array, Array]:
+        """The chance of each word in each image, and the images' labels."""
+        images = [at for at, digest in enumerate(self.digests) if digest not in without]
+        chances = [[self.answers[image][probe][0] / CERTAIN for image in images] for probe in self.probes]
+        return np.array(chances), np.array(self.labels)[images]
+
+    def _regrets(self, chances: Array, labels: Array) -> Array:
+        costs = [0 if probe in self.confirmed else UNCONFIRMED for probe in self.probes]
+        return regrets(chances, labels.tolist(), np.array(costs))
 
 
 def _one_thing(first: Probe, second: Probe, captions: Signs) -> bool:
