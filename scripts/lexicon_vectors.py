@@ -1,6 +1,7 @@
 """Embeds the lexicon's words, and writes vlp_asp/perception/looks/lexicon.npz: python -m scripts.lexicon_vectors
 
-It takes about 20 minutes on one core. The mean word of an earlier file is kept, since stored rules rest on it.
+It takes about five minutes on one core with bfloat16. The mean word of an earlier file is kept, since stored rules rest
+on it. For that reason too, never remove a word that has been released.
 """
 
 import numpy as np

@@ -166,6 +166,9 @@ class Chooser:
     def is_wanted(self, word: str) -> bool:
         if not re.fullmatch(r"[a-z][a-z -]{2,30}", word) or {word, *word.split()} & set(self.lists["unwanted_words"]):
             return False
+        *modifiers, last = re.split("[ -]", word)
+        if word in self.lists["obscure_words"] or (modifiers and last in self.lists["obscure_endings"]):
+            return False
         senses = [sense for letter in "nva" for sense in self.wordnet.senses.get((word, letter), ())]
         return not any(self.offensive.intersection(sense.targets(";u")) for sense in senses)
 
