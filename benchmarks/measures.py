@@ -1,6 +1,6 @@
 """Rules with measures: `python -m benchmarks.measures DATA [planted] [bongard_aside] [bongard]`.
 
-`bongard` takes about four minutes, and prints the tables of docs/bongard.md. The others take about one.
+`bongard` takes about five minutes, and prints the tables of docs/bongard.md. The others take about one.
 """
 
 import json
@@ -30,7 +30,7 @@ def is_set_aside(problem: int) -> bool:
 def planted(arguments: Namespace) -> None:
     """Twenty measures on scales from 1e-9 to 1e10, and a rule of three thresholds with no margin around them."""
     header("Images", "Rule", "Recovered", "Proven", "Search, s", "All, CPU s")
-    for images in (250, 1000, 4000):
+    for images in (250, 1000, 4000, 16000):
         for shape in ("a and b and c", "a and (b or c)"):
             chance = np.random.default_rng(images)
             pixels = chance.integers(0, 256, (images, MEASURES, 1, 3), np.uint8)
@@ -72,7 +72,8 @@ def _bongard(folder: Path, only_aside: bool) -> None:
     scores, proofs = {}, {}
     for problem in filter(is_set_aside, problems) if only_aside else problems:
         scores[problem], proofs[problem], rule = leave_pairs_out(folder / str(problem))
-        row(f"{problem}{'*' if is_set_aside(problem) else ''}", scores[problem], concepts[str(problem)][0], rule)
+        concept = concepts[str(problem)][0].partition("alternatively")[0]
+        row(f"{problem}{'*' if is_set_aside(problem) else ''}", scores[problem], concept, rule)
     print()
     header("Problems", "Count", "Solved", "Accuracy", "Rules proven")
     aside = list(filter(is_set_aside, scores))

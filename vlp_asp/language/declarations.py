@@ -63,9 +63,9 @@ class Resolver(NamedTuple):
     def resolve(self, declared: Declaration) -> Primitive:
         """The primitive, checked, with its kind."""
         primitive = declared.primitive
-        if self._is_fitted(declared):
+        if self._is_from("looks", {PHRASE, SIMILARITY}, declared):
             return primitive._replace(kind="fitted")
-        if self._is_comparison(declared):
+        if self._is_from("measures", {MEASURE, THRESHOLD}, declared):
             return primitive._replace(kind="formula" if primitive.result == CONDITION else "comparison")
         self._check_types(declared)
         if problem := signature_problem(primitive, self.grammar.enumerations):
@@ -89,20 +89,12 @@ class Resolver(NamedTuple):
         cause = "is missing: it is not built in, has no 'ask', and no 'python' or 'asp' file defines it."
         raise declared.error(cause + suggestion(primitive.name, names))
 
-    def _is_fitted(self, declared: Declaration) -> bool:
-        """Only the declarations of looks.vlp are, so their names and types stay free for users' own."""
+    def _is_from(self, file: str, types: set[str], declared: Declaration) -> bool:
+        """Whether it takes one of the types as that built-in file declares it. The names stay free for users' own."""
         primitive = declared.primitive
-        if {PHRASE, SIMILARITY}.isdisjoint(primitive.arguments):
+        if types.isdisjoint(primitive.arguments):
             return False
-        ours = primitive if declared.built_in else self.built_in("looks").primitives.get(primitive.name)
-        return ours is not None and ours.signature == primitive.signature
-
-    def _is_comparison(self, declared: Declaration) -> bool:
-        """Whether it is one of measures.vlp."""
-        primitive = declared.primitive
-        if {MEASURE, THRESHOLD}.isdisjoint(primitive.arguments):
-            return False
-        ours = primitive if declared.built_in else self.built_in("measures").primitives.get(primitive.name)
+        ours = primitive if declared.built_in else self.built_in(file).primitives.get(primitive.name)
         return ours is not None and ours.signature == primitive.signature
 
     def _in_python(self, primitive: Primitive) -> Primitive | None:

@@ -145,7 +145,8 @@ def _from_a_sample(search: Callable[..., Synthesis], whole: Specification, clock
     many, share = (
         (_MANY_FOR_FORMULAS, _SHARE_FOR_FORMULAS) if whole.prior.quantifiers else (_MANY_IMAGES, _SAMPLE_SHARE)
     )
-    if len(whole.labels) <= many:
+    # A sample would misplace every threshold a little.
+    if len(whole.labels) <= many or (whole.prior.gaps and not whole.prior.quantifiers):
         return None
     clock, order = clock.share(share), in_turns(whole.labels)
     images = np.sort(order[:_FIRST_SAMPLE])
