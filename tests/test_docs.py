@@ -3,6 +3,7 @@
 import json
 import re
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -42,7 +43,9 @@ def test_the_api():
 
 
 def test_teaching():
-    exec(blocks("teach.md", "python")[0], {})
+    for side in ("positive", "negative"):
+        shutil.copytree(f"examples/shapes/query/{side}", f"photos/with-{side}")
+    exec(blocks("teach.md", "python")[0], {"input": lambda name: "y" if "positive" in name else "n"})
     assert Path("stars/answers.csv").read_text().count(",user,") == 4
 
 

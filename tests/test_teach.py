@@ -143,8 +143,8 @@ def test_the_parts_of_a_description_are_tests_that_can_be_struck_out(teaching):
     assert state.yes_count == 13
     teaching.strike("triangle")
     assert "triangle" not in teaching.wait().solution.program
-    teaching.undo()
-    teaching.wait()
+    teaching.describe("a triangle but no circle")
+    assert "(not " not in teaching.wait().solution.program
     assert len(list(Path("task/runs/fast").glob("earlier-rule-*"))) == 1
 
 
@@ -316,6 +316,7 @@ def test_tests_words_and_the_least_sure_by_touch_on_a_phone(teaching, visit):
         expect(page.get_by_label("Remove disk")).to_be_visible()
         assert teaching.wait().words == ((), ("disk",), (word,))
 
+        expect(page.locator("#doubts")).to_contain_text("Its closest rivals")
         page.get_by_role("button", name="Least sure").tap()
         expect(page.locator(".card .name")).to_have_text(names(teaching, teaching.state.least_sure()[:8]))
         page.get_by_label("Search by name").fill("<B>")

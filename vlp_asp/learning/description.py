@@ -31,3 +31,9 @@ def clauses(description: str) -> list[Clause]:
 def has_logic(description: str) -> bool:
     """Whether it denies something or names alternatives, so that its embedding as a whole would mislead."""
     return any(not clause.is_wanted or len(clause.alternatives) > 1 for clause in clauses(description))
+
+
+def sides(description: str) -> tuple[list[str], list[str]]:
+    """The parts that are wanted, and the others."""
+    wanted = {part: clause.is_wanted for clause in clauses(description) for part in clause.alternatives}
+    return [part for part in wanted if wanted[part]], [part for part in wanted if not wanted[part]]

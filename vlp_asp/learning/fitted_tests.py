@@ -7,7 +7,7 @@ import numpy as np
 
 from vlp_asp.language import looks
 from vlp_asp.language.program import Call
-from vlp_asp.learning.description import clauses, has_logic
+from vlp_asp.learning.description import clauses, has_logic, sides
 from vlp_asp.perception.looks.fitting import Look, cut_midway, greedy_look, left_out_margins, word_ranks
 from vlp_asp.perception.looks.lexicon import lexicon, similarities
 from vlp_asp.perception.perceiver import Perceiver
@@ -69,17 +69,23 @@ def fitted_looks(
 
 
 def described(
-    support: Sequence[Example], perceiver: Perceiver, phrase: str, asks: bool, forbid: Collection[str]
+    support: Sequence[Example], perceiver: Perceiver, phrase: str, allowed: Collection[str], forbid: Collection[str]
 ) -> dict[Call, Offer]:
-    """The phrase and its parts as looks, and, if the model is to be asked, the phrase as a question."""
+    """The phrase and its parts as looks, and the phrase as a question, as far as the `allowed` primitives go."""
     labels, offers = _labels(support), {}
-    groups = [clause.alternatives for clause in clauses(phrase)]
+    groups = [clause.alternatives for clause in clauses(phrase) if clause.is_wanted or "not" in allowed]
     if not has_logic(phrase):
         groups.insert(0, (phrase,))
     for group in dict.fromkeys(groups):
-        if allowed := [one for one in group if not _names(one, forbid)]:
-            offers |= _any_of(allowed, np.array(perceiver.similarities(support, allowed)), labels)
-    if asks and not _names(phrase, forbid):
+        if group_left := [one for one in group if not _names(one, forbid)]:
+            offers |= _any_of(group_left, np.array(perceiver.similarities(support, group_left)), labels)
+    like, than = ([one for one in side if not _names(one, forbid)] for side in sides(phrase))
+    if like and than:
+        table = np.array(perceiver.similarities(support, like + than))
+        ours, theirs = range(len(like)), range(len(like), table.shape[1])
+        look, offer = _fitted(lambda kept: cut_midway(table[kept], labels[kept], ours, theirs), table, labels)
+        offers[looks.looks_more(like, than, look.threshold)] = offer
+    if looks.ANSWERS_YES in allowed and not _names(phrase, forbid):
         answers = np.array(perceiver.answers(support, [phrase]))
         look, offer = _fitted(lambda kept: cut_midway(answers[kept], labels[kept], [0]), answers, labels)
         offers[looks.answers_yes(phrase, min(CERTAIN, look.threshold + 1))] = offer

@@ -10,7 +10,7 @@ from vlp_asp.language.chain import grammar_chain
 from vlp_asp.language.formula import is_geometric
 from vlp_asp.language.looks import ANSWERS_YES, LOOKS_MORE, phrases_in
 from vlp_asp.language.program import SYMBOL_TYPES
-from vlp_asp.learning.description import has_logic
+from vlp_asp.learning.description import has_logic, sides
 from vlp_asp.learning.evidence import Evidence
 from vlp_asp.learning.fitted_tests import A_LEFT_OUT_ERROR, BESIDE_GOOD_WORDS, described, fitted_looks
 from vlp_asp.learning.steering import given_symbols
@@ -49,8 +49,10 @@ def looks_alone(evidence: Evidence) -> Evidence:
     if evidence.options.objective == "accuracy" and not evidence.options.describe:
         raise VlpError("--fast has only fitted looks, and --objective accuracy uses none. Add --describe, or drop one.")
     slow = [name for name, one in grammar.primitives.items() if one.kind in ("ask", "asp") or reads_scenes([one])]
-    # Over a few noisy looks, xor only ever explains one odd image away, in a rule that should have said "or".
-    unused = [*slow, ANSWERS_YES, *({"xor"} - set(evidence.options.require))]
+    # Over a few noisy looks, xor only explains one odd image away, in a rule that should have said "or". And where a
+    # description says what is unwanted, a look holds that against what is wanted, and "not" only turns it around.
+    misleading = {"xor", "not"} if any(all(sides(phrase)) for phrase in _phrases(evidence)) else {"xor"}
+    unused = [*slow, ANSWERS_YES, *(misleading - set(evidence.options.require))]
     return _steered(_seen(_with_looks(replace(evidence, grammar=grammar.without(unused)))))
 
 
@@ -118,7 +120,7 @@ def _with_looks(evidence: Evidence) -> Evidence:
     offers = {}
     given = [word for words in given_symbols(options.symbols) for word in words]
     for phrase in [*phrases, *given] if options.fast else phrases:  # With --fast, a word can be tested in no other way.
-        offers |= described(support, perceiver, phrase, ANSWERS_YES in allowed, evidence.steering.forbid)
+        offers |= described(support, perceiver, phrase, allowed, evidence.steering.forbid)
     if LOOKS_MORE in allowed and options.objective != "accuracy":
         own = given_symbols(options.symbols).union(_words_of(phrases))
         added = [word for words in own for word in words if word not in evidence.steering.forbid]

@@ -30,6 +30,9 @@ _TURN = 0.4
 PAUSE_TO_JUDGE, PAUSE_TO_LOOK = 0.3, 3.0
 """Seconds without a change, after which the fast rule is judged, and after which slow evidence is sought."""
 
+BEST_RULES = 3
+"""The fast rule and its rivals. Looks have no rivals about other things, so the next best stand in."""
+
 FEWEST_FOR_FULL = 2
 """Images of each label."""
 
@@ -168,10 +171,11 @@ class Background:
 
     def _options(self, state: State, fast: bool) -> dict[str, Any]:
         out = self._store.run_folder(fast)
-        flags = ["--fast"] if fast else []
+        flags = ["--fast", "--top", str(BEST_RULES)] if fast else []
         command = shlex.join(["vlp-asp", "solve", str(self._store.manifest), *flags, "--out", str(out)])
         model = PerceptionSettings(device=self._model.device) if fast else self._model
-        return state.words._asdict() | {"fast": fast, "model": model, "out": out, "command": command}
+        own = {"fast": True, "top": BEST_RULES} if fast else {"fast": False}
+        return state.words._asdict() | own | {"model": model, "out": out, "command": command}
 
 
 def _is_ready_to_look(state: State) -> bool:

@@ -101,8 +101,10 @@ class Page:
     def remarks(self) -> list[Remark]:
         if not self.judged:
             return []
-        rivals = [Item(rival.english) for rival in self.judged.analysis.rivals]
-        said = [Remark("Rivals that fit about as well:", rivals)] if rivals else []
+        analysis = self.judged.analysis
+        rivals = analysis.rivals or [rule for rule in analysis.top if rule.program != self.judged.program]
+        items = [Item(rule.english) for rule in rivals if rule.tests]
+        said = [Remark("Its closest rivals", items)] if items else []
         return [*said, *remarks_on_labels(self.judged)]
 
     @property
