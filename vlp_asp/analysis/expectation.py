@@ -17,8 +17,10 @@ ENOUGH_IMAGES = 300
 OCCAM = 0.5
 """Occam's bound, on how much a fit can flatter a rule, is for the worst case. This share of it is the usual one."""
 
-IMAGINED = 0.75, 2.0
-"""An accuracy, and the number of images that it counts as. It keeps a few lucky answers from promising too much."""
+GUESSING = 0.5
+
+IMAGINED, IMAGINED_IF_CHANCE = (0.85, 2), (GUESSING, 4)
+"""A few answers can be lucky or unlucky, so the estimate counts in this accuracy, on so many imagined images."""
 
 COVERAGE = 0.9
 
@@ -49,7 +51,7 @@ class Score(NamedTuple):
     def charged(self, nats: float) -> "Score":
         """Of a rule with this complexity, that was chosen for its fit to these very images."""
         fit = min(self.accuracy, _ACCURACIES[-1])
-        lower = _ACCURACIES[(_ACCURACIES > 0.5) & (fit >= _ACCURACIES)]
+        lower = _ACCURACIES[(_ACCURACIES > GUESSING) & (fit >= _ACCURACIES)]
         surprise = fit * np.log(fit / lower) + (1 - fit) * np.log((1 - fit) / (1 - lower)) if len(lower) else lower
         possible = lower[surprise * self.images <= OCCAM * nats]
         return self._replace(accuracy=float(possible.min(initial=fit)))
@@ -57,7 +59,7 @@ class Score(NamedTuple):
     @property
     def expected(self) -> Expected:
         """The interval is the shortest with the `COVERAGE`, widened to whole multiples of five points, or of one."""
-        imagined, weight = IMAGINED
+        imagined, weight = IMAGINED_IF_CHANCE if self.may_be_chance else IMAGINED
         right, images = self.accuracy * self.images + imagined * weight, self.images + weight
         density = _beta(right + 0.5, images - right + 0.5)
         likeliest = np.argsort(-density, kind="stable")
@@ -70,7 +72,7 @@ class Score(NamedTuple):
     @property
     def may_be_chance(self) -> bool:
         right = self.accuracy * self.images
-        return bool(_beta(right + 1, self.images - right + 1)[_ACCURACIES <= 0.5].sum() > CHANCE)
+        return bool(_beta(right + 1, self.images - right + 1)[_ACCURACIES <= GUESSING].sum() > CHANCE)
 
 
 def left_out_score(relearn: Relearn, labels: Array, fold: Array, clock: Clock) -> Score | None:
@@ -85,7 +87,7 @@ def left_out_score(relearn: Relearn, labels: Array, fold: Array, clock: Clock) -
     if not _has_both(labels[done]):
         return None
     score = Score.of(answers[done], labels[done])
-    return score._replace(images=score.images / DEPENDENCE)
+    return Score(max(GUESSING, score.accuracy), score.images / DEPENDENCE)  # A learnt rule does worse only by bad luck.
 
 
 def folds_of(labels: Array, identities: Sequence[Hashable], contents: Sequence[object], most: int) -> Array:

@@ -114,7 +114,7 @@ def _offsets(test: Program, meaning: Meaning) -> Array | None:
     primitive, examples = meaning.grammar.primitives[test.name], meaning.examples
     if primitive.kind == "comparison" and (comparison := Comparison.of(test)):
         measured = [value_of(comparison.measure, example, meaning.grammar) for example in examples]
-        return np.array(measured, float) - float(comparison.threshold)
+        return np.asarray(np.array(measured, float) - float(comparison.threshold))
     if not primitive.is_fitted or test.name not in TESTS:
         return None
     _, *sides, threshold = test.arguments
