@@ -33,15 +33,18 @@ def main() -> None:
     sides = [[example for example in task.support if example.label == label] for label in (True, False)]
     task = replace(task, support=tuple(example for side in sides for example in side[:IMAGES_A_SIDE]), query=())
 
-    header("Run", "Facts", "Share of the local facts", "Requests", "Rule")
+    header("Run", "Facts", "Share of the local facts", "Among the words of both", "Requests", "Rule")
     local = None
     for server in (None, arguments.server):
         settings = PerceptionSettings(strategy="probing", server=server, batch_size=1)
         solution = vlp_asp.solve(task, grammar="bongard-hoi", model=settings, analyse=False)
         own = facts(solution)
         local = local or own
+        words = {word for role in solution.rule.vocabulary for word in role}
+        possible = {fact for fact in local if words.issuperset(fact[1:])}
+        shares = (len(own & local) / len(local), len(own & possible) / len(possible))
         requests = solution.rule.perceiver.usage()["requests"]
-        row(server or "local", len(own), len(own & local) / len(local), requests, solution.english)
+        row(server or "local", len(own), *shares, requests, solution.english)
 
 
 if __name__ == "__main__":
