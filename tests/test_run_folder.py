@@ -9,7 +9,7 @@ from vlp_asp import Rule, VlpError, check, load_rule, solve, solve_classes
 from vlp_asp.runs.folder import OWN_FILES
 
 FILES = {"facts.lp", "grammar.lp", "dsl.lp", "search.lp", "presolve.lp", "rule.json", "scenes.jsonl", "report.html"}
-FILES |= {f"search_{concern}.lp" for concern in ("input", "operators", "costs", "bounds", "names")}
+FILES |= {"looks.lp"} | {f"search_{concern}.lp" for concern in ("input", "operators", "costs", "bounds", "names")}
 
 
 def edit(path, old, new):

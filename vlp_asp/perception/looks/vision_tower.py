@@ -60,8 +60,8 @@ class VisionTower:
 
     @torch.inference_mode()
     def _embed(self, pictures: Sequence[Picture]) -> Array:
-        scaled = np.stack([picture.pixels().resize((SIDE, SIDE), Resampling.BILINEAR) for picture in pictures])
-        pixels = (torch.from_numpy(scaled).to(self._place).permute(0, 3, 1, 2) / 127.5 - 1).to(self._dtype)
+        scaled = [np.asarray(picture.pixels().resize((SIDE, SIDE), Resampling.BILINEAR)) for picture in pictures]
+        pixels = (torch.from_numpy(np.stack(scaled)).to(self._place).permute(0, 3, 1, 2) / 127.5 - 1).to(self._dtype)
         patches = functional.conv2d(pixels, *self._pair("embeddings.patch_embedding"), stride=PATCH).flatten(2).mT
         # The running sum stays in float32, which costs little and avoids most of bfloat16's rounding.
         tokens = patches.float().contiguous() + self._weights["embeddings.position_embedding.weight"]
@@ -98,5 +98,5 @@ class VisionTower:
 def _attention(*projections: Tensor) -> Tensor:
     """For so few tokens, this takes half the time of torch's fused attention in bfloat16."""
     queries, keys, values = (part.unflatten(2, (HEADS, -1)).transpose(1, 2) for part in projections)
-    shares = (queries / queries.shape[-1] ** 0.5 @ keys.mT).softmax(-1)
+    shares: Tensor = (queries / queries.shape[-1] ** 0.5 @ keys.mT).softmax(-1)
     return (shares @ values).transpose(1, 2).flatten(2)

@@ -6,7 +6,7 @@ Few distinct scenes are then left to ground. That also bounds memory, since clin
 from collections.abc import Sequence
 from functools import cache
 
-from vlp_asp.language.grammar import Grammar
+from vlp_asp.language.grammar import DETAILS, Grammar
 from vlp_asp.language.program import SYMBOL_TYPES, Constant
 from vlp_asp.scenes import Row, Scene
 from vlp_asp.synthesis.meaning.table import Request
@@ -28,6 +28,7 @@ def essentials(
     named = {str(value.value) for value in values if isinstance(value, Constant) and value.type in SYMBOL_TYPES}
     words = grammar.with_members(named)
     counts_rows = any(len(request.domains) == 1 for request in requests)
+    counts = any("counts" in DETAILS.get(request.primitive.name, ()) for request in requests)
 
     kinds: dict[_Facts, int] = {}
     numbers: dict[int, int] = {}
@@ -43,7 +44,7 @@ def essentials(
         """A head that no call names matters only in being the same as another, and only where rows are counted."""
         if not counts_rows:
             found = [numbers.get(id(r)) or kind(r) for r in rows if r.head in words or not words.isdisjoint(r.tags)]
-            return (tuple(sorted(found)),) if found else ()
+            return (tuple(sorted(found if counts else set(found))),) if found else ()
         by_head: dict[str, list[int]] = {}
         for row in rows:
             by_head.setdefault(row.head, []).append(numbers.get(id(row)) or kind(row))
