@@ -68,7 +68,7 @@ class CachedModel:
     ) -> list[str | NoAnswer]:
         """The reply to each request, or why there is none. One that `check` finds unreadable is not stored."""
         names = [self._reply_name(request) for request in requests]
-        known = self._known(names) | self._failures
+        known: dict[str, Any] = self._known(names) | self._failures
         for name in known.keys() - self._failures.keys():
             try:
                 check(known[name])
@@ -93,7 +93,7 @@ class CachedModel:
         """For each quiz, the log-probabilities of each question's answers, up to a constant."""
         names = [{question: self._name(picture, question) for question in asked} for picture, asked in quizzes]
         wanted = list(chain.from_iterable(quiz.values() for quiz in names))
-        known = self._known(wanted) | self._failures
+        known: dict[str, Any] = self._known(wanted) | self._failures
         missing: dict[Picture, dict[Question, str]] = {}
         for (picture, _), quiz in zip(quizzes, names, strict=True):
             if unknown := {question: name for question, name in quiz.items() if name not in known}:
