@@ -17,7 +17,8 @@ ENOUGH_IMAGES = 300
 OCCAM = 0.5
 """Occam's bound, on how much a fit can flatter a rule, is for the worst case. This share of it is the usual one."""
 
-GUESSING = 0.5
+GUESSING, WORST = 0.5, 0.4
+"""A learnt rule scores under the second only by bad luck."""
 
 IMAGINED, IMAGINED_IF_CHANCE = (0.85, 2), (GUESSING, 4)
 """A few answers can be lucky or unlucky, so the estimate counts in this accuracy, on so many imagined images."""
@@ -50,11 +51,11 @@ class Score(NamedTuple):
 
     def charged(self, nats: float) -> "Score":
         """Of a rule with this complexity, that was chosen for its fit to these very images."""
-        fit = min(self.accuracy, _ACCURACIES[-1])
+        fit = np.clip(self.accuracy, _ACCURACIES[0], _ACCURACIES[-1])
         lower = _ACCURACIES[(_ACCURACIES > GUESSING) & (fit >= _ACCURACIES)]
-        surprise = fit * np.log(fit / lower) + (1 - fit) * np.log((1 - fit) / (1 - lower)) if len(lower) else lower
+        surprise = fit * np.log(fit / lower) + (1 - fit) * np.log((1 - fit) / (1 - lower))
         possible = lower[surprise * self.images <= OCCAM * nats]
-        return self._replace(accuracy=float(possible.min(initial=fit)))
+        return self._replace(accuracy=float(possible.min(initial=self.accuracy)))
 
     @property
     def expected(self) -> Expected:
@@ -87,7 +88,7 @@ def left_out_score(relearn: Relearn, labels: Array, fold: Array, clock: Clock) -
     if not _has_both(labels[done]):
         return None
     score = Score.of(answers[done], labels[done])
-    return Score(max(GUESSING, score.accuracy), score.images / DEPENDENCE)  # A learnt rule does worse only by bad luck.
+    return Score(max(WORST, score.accuracy), score.images / DEPENDENCE)
 
 
 def folds_of(labels: Array, identities: Sequence[Hashable], contents: Sequence[object], most: int) -> Array:
