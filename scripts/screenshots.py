@@ -54,10 +54,10 @@ def main() -> None:
             page.screenshot(path=ROOT / "docs/teach.png")
 
         copytree(ROOT / "examples/shapes", "shapes")
-        solve("shapes", grammar="places", out="runs/shapes", command="vlp-asp solve shapes --grammar places")
+        solve("shapes", grammar="spatial", out="runs/shapes", command="vlp-asp solve shapes --grammar spatial")
         copytree("runs/shapes", "sent")  # so that the page shows no folder of this machine
         page = visit(Path("sent/report.html").absolute().as_uri())
-        page.set_viewport_size({"width": 1280, "height": 1150})
+        page.set_viewport_size({"width": 1280, "height": 1300})
         page.screenshot(path=ROOT / "docs/report.png")
 
 

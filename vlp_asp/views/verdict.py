@@ -39,7 +39,9 @@ def accuracy(result: Result) -> str | None:
 
 def caution(result: Result, where: str = 'with --describe "..."') -> str | None:
     """Why not to rely on the rule yet, and what would help. `where` is for the user's own words."""
-    advice = f"Label more images, or say what you are looking for {where}."
+    advice = "Label more images."
+    if result.rule.grammar.has_fitted:
+        advice = f"Label more images, or say what you are looking for {where}."
     if result.may_be_chance:
         return f"This may be chance: random labels would have been fitted as well. {advice}"
     fit = result.expected.accuracy if result.expected else result.support.balanced_accuracy
