@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from vlp_asp.perception.probing.questions import Probe
 from vlp_asp.perception.probing.trial import _one_thing
 from vlp_asp.perception.probing.words import mentioned
-from vlp_asp.perception.ranking import regrets, telling
+from vlp_asp.perception.ranking import explanations, telling
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_a_word_without_contrast_of_its_own_is_found_beside_another():
 def test_both_words_of_an_xor_explain_the_labels_and_a_narrow_fit_does_not():
     first, second = np.array([[1, 1, 0, 0] * 3, [1, 0, 1, 0] * 3])
     chances = np.array([0.02 + 0.96 * first, 0.02 + 0.96 * second, 0.45 + 0.1 * (first ^ second)])
-    regret = regrets(chances, (first ^ second).astype(bool).tolist(), np.zeros(len(chances)))
+    regret = explanations(chances, (first ^ second).astype(bool).tolist(), np.zeros(len(chances))).regrets
     assert regret[0] == regret[1] == 0
     assert regret[2] > 2
 

@@ -15,11 +15,14 @@ from vlp_asp.perception.ranking import Array
 from vlp_asp.scenes import CERTAIN
 from vlp_asp.tasks.task import Example
 
-A_LEFT_OUT_ERROR, BESIDE_GOOD_WORDS = 3.0, 8.0
+A_LEFT_OUT_ERROR, BESIDE_GOOD_WORDS = 4.0, 8.0
 """In nats; and for a look from the lexicon, where a rule of few plain words is the better bet."""
 
-HANDICAP, LUCKY, ENOUGH = 3.2, 4, 12
-"""The nats that let a plain fact win if it does as well. They rise from 0, on so few images that it may be luck."""
+HANDICAP = (0.12, 0.17), (10.0, 1.0)
+"""Clear facts are to win over a look. As their doubt rises from one figure to the other, its handicap in nats falls."""
+
+LUCK = (4, 12), (0.0, 1.0)
+"""On very few images some word is clear by luck. From the first number to the second, the handicap comes into force."""
 
 
 class Offer(NamedTuple):
@@ -37,9 +40,9 @@ class Offer(NamedTuple):
     def charge_among(self, images: Array) -> float:
         return max(0.0, float(self.charges[images].sum()))
 
-    def beside_facts(self) -> "Offer":
+    def beside_facts(self, doubt: float) -> "Offer":
         images = len(self.charges)
-        return self._replace(charges=self.charges + np.interp(images, (LUCKY, ENOUGH), (0, HANDICAP)) / images)
+        return self._replace(charges=self.charges + np.interp(doubt, *HANDICAP) * np.interp(images, *LUCK) / images)
 
 
 def fitted_looks(

@@ -13,6 +13,7 @@ from vlp_asp.language.program import SYMBOL_TYPES
 from vlp_asp.learning.description import has_logic, sides
 from vlp_asp.learning.evidence import Evidence
 from vlp_asp.learning.fitted_tests import A_LEFT_OUT_ERROR, BESIDE_GOOD_WORDS, described, fitted_looks
+from vlp_asp.learning.standing import standing
 from vlp_asp.learning.steering import given_symbols
 from vlp_asp.perception.forecast import Workload
 from vlp_asp.perception.pictures import has_pixels
@@ -117,18 +118,18 @@ def _with_looks(evidence: Evidence) -> Evidence:
     if not evidence.grammar.has_fitted or not (asked_for or by_default):
         return evidence
     allowed = evidence.grammar.primitives.keys() - evidence.steering.forbid
-    offers = {}
+    offers, facts = {}, standing(evidence)
     given = [word for words in given_symbols(options.symbols) for word in words]
     for phrase in [*phrases, *given] if options.fast else phrases:  # With --fast, a word can be tested in no other way.
         offers |= described(support, perceiver, phrase, allowed, evidence.steering.forbid)
     if LOOKS_MORE in allowed and options.objective != "accuracy":
         own = given_symbols(options.symbols).union(_words_of(phrases))
         added = [word for words in own for word in words if word not in evidence.steering.forbid]
-        good_words = any(map(has_logic, phrases)) or (evidence.trial and evidence.trial.is_confirmed())
+        good_words = any(map(has_logic, phrases)) or facts.is_confirmed
         price = BESIDE_GOOD_WORDS if good_words else A_LEFT_OUT_ERROR
         offers |= fitted_looks(support, perceiver, phrases, added, evidence.steering.forbid, price)
     if not options.fast:
-        offers = {test: offer.beside_facts() for test, offer in offers.items()}
+        offers = {test: offer.beside_facts(facts.doubt) for test, offer in offers.items()}
     return replace(evidence, offers={test: offer for test, offer in offers.items() if test.name in allowed})
 
 

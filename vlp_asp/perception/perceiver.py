@@ -63,6 +63,11 @@ class Perceiver:
     def has_boxes(self) -> bool:
         return self._record.boxes is not None
 
+    @property
+    def detector_kinds(self) -> list[str]:
+        """The words on which the detector gives its opinion too."""
+        return self._finder.kinds if self._record.detector_opinion else []
+
     @cached_property
     def with_boxes(self) -> "Perceiver":
         """One that finds where each object is. It shares the loaded models."""
@@ -107,6 +112,10 @@ class Perceiver:
             examples = [one if one.scene else replace(one, scene=next(scenes)) for one in examples]
         examples = _with_values(examples, "similarities", needs.similarities, self.similarities)
         return _with_values(examples, "answers", needs.answers, self.answers)
+
+    def sees_drawings(self, examples: Sequence[Example]) -> bool:
+        """Whether all the images are flat shapes on a flat ground."""
+        return all(self._finder.ground(picture)[0] == "flat" for picture in self._pictures(examples))
 
     def embed(self, examples: Sequence[Example]) -> Array:
         return self.embedder.examples(examples)

@@ -1,7 +1,7 @@
 """Which of many words are worth a place in the vocabulary. Evidence has a row a word and a column an image."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,6 +21,13 @@ ODDS, ODDS_COSTS = np.array([1, 3, 1 / 3])[:, None, None], np.array([0, 0.7, 0.7
 BEAM = 60
 
 
+class Explanations(NamedTuple):
+    regrets: Array
+    """For each word, how many nats worse the labels are explained with it than by the best words."""
+    doubt: float
+    """The mean chance that the best explanation gives an image's wrong label."""
+
+
 def telling(evidence: Mapping[Word, Sequence[float]], labels: Sequence[bool], count: int) -> list[Word]:
     """The words whose evidence differs most between the classes: over all images, or beside a word already chosen.
 
@@ -38,8 +45,8 @@ def telling(evidence: Mapping[Word, Sequence[float]], labels: Sequence[bool], co
     return [words[index] for index in chosen]
 
 
-def regrets(chances: Array, labels: Sequence[bool], word_costs: Array) -> Array:
-    """For each word, how many nats worse the labels are explained with it than by the best words.
+def explanations(chances: Array, labels: Sequence[bool], word_costs: Array) -> Explanations:
+    """How well each word can help to explain the labels.
 
     An explanation joins up to three words by and, or and xor, on the chances themselves. So a word that the model
     sees clearly beats one that only just falls on the right side in each image, which a count of errors cannot tell.
@@ -58,6 +65,7 @@ def regrets(chances: Array, labels: Sequence[bool], word_costs: Array) -> Array:
     single_score = loss(single) + single_cost
     values, cost, words, score = single, single_cost, single_words, single_score
     best = np.where(words, score[:, None], np.inf).min(axis=0)
+    tried, scored = [values], [score]
     for _ in range(2):
         both, either = np.minimum(values[:, None], single), np.maximum(values[:, None], single)
         joined = np.stack([both, either, np.minimum(either, 1 - both)])
@@ -67,7 +75,10 @@ def regrets(chances: Array, labels: Sequence[bool], word_costs: Array) -> Array:
         kept = np.unravel_index(scores.argsort(axis=None, kind="stable")[:BEAM], scores.shape)
         values, cost, words, score = joined[kept], costs[kept[1:]], words[kept[1]] | single_words[kept[2]], scores[kept]
         best = np.minimum(best, np.where(words, score[:, None], np.inf).min(axis=0))
-    return best - best.min()  # type: ignore[no-any-return]
+        tried.append(values)
+        scored.append(score)
+    winner = np.concatenate(tried)[np.concatenate(scored).argmin()]
+    return Explanations(best - best.min(), float(np.abs(winner - positive) @ weights / weights.sum()))
 
 
 def _contrast(evidence: Array, labels: Array, among: Array) -> Array:

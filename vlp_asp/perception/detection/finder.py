@@ -55,13 +55,18 @@ class Finder:
 
         Of too many objects the surest are kept, and of those the largest.
         """
-        ground, drawn = self._remembered(lambda: _survey(picture), "ground", picture.digest)
+        ground, drawn = self.ground(picture)
         if ground == "flat":
             found = list(map(Found.from_json, drawn))
         else:
             found = self._solids(picture) if ground == "plain" else self._in_photo(picture, words)
         found.sort(key=lambda one: (-one.confidence, (one.box[0] - one.box[2]) * (one.box[3] - one.box[1])))
         return sorted(found[:MOST_OBJECTS], key=lambda one: one.box)
+
+    def ground(self, picture: Picture) -> tuple[Ground, list[Any]]:
+        """Its kind, and the stored objects if the image is a drawing."""
+        ground, drawn = self._remembered(lambda: _survey(picture), "ground", picture.digest)
+        return ground, drawn
 
     def kinds_in_photo(self, picture: Picture) -> dict[str, int] | None:
         """The confidence of the surest object of each kind that the detector finds. None on a plain ground."""

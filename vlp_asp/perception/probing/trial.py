@@ -8,7 +8,7 @@ import numpy as np
 from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.probing.questions import PRESENCE, Answers, Probe
 from vlp_asp.perception.probing.scene import Inquiry
-from vlp_asp.perception.ranking import Array, regrets
+from vlp_asp.perception.ranking import explanations
 from vlp_asp.scenes import CERTAIN, Scene, SymbolCounts, Vocabulary
 
 MOST_REGRET = 0.4
@@ -16,6 +16,9 @@ MOST_REGRET = 0.4
 
 UNCONFIRMED = 2.5
 """In nats, for a word that the detector has no say on. Its facts are wrong twice as often, and it fits by luck."""
+
+UNSPOKEN = 1.0
+"""More, if no caption has it either. The lexicon has many rare words for what captions say plainly."""
 
 SYNONYMOUS = 0.95
 """The correlation of the answers to two words that name one thing."""
@@ -41,13 +44,6 @@ class Trial(NamedTuple):
         """The words that best explain the labels of the images, but for those whose digests are named."""
         return vocabulary_of([*self._explaining(without), *self.common], self.counts)
 
-    def is_confirmed(self) -> bool:
-        """Whether the labels are best explained by words that the detector has a say on, and no others."""
-        if not self.probes:
-            return False
-        regret = self._regrets(*self._table(()))
-        return all(self.probes[index] in self.confirmed for index in np.flatnonzero(np.isclose(regret, 0)))
-
     def scene(self, digest: object, words: Vocabulary) -> Scene:
         """Which of the words an image shows, with no details. It is empty for an image that was not asked about."""
         inquiry = Inquiry(Needs(words))
@@ -58,8 +54,10 @@ class Trial(NamedTuple):
         """The best first, and of synonyms only the best. A word that separates the classes alone always stays."""
         if not (probes := self.probes):
             return []
-        chances, positive = self._table(without)
-        regret = self._regrets(chances, positive)
+        images = [at for at, digest in enumerate(self.digests) if digest not in without]
+        chances = np.array([[self.answers[image][probe][0] / CERTAIN for image in images] for probe in probes])
+        positive = np.array(self.labels)[images]
+        regret = explanations(chances, positive.tolist(), np.array(list(map(self._cost, probes)))).regrets
         ours, theirs = chances[:, positive], chances[:, ~positive]
         separates = (ours.min(axis=1, initial=1) > theirs.max(axis=1, initial=0)) | (
             theirs.min(axis=1, initial=1) > ours.max(axis=1, initial=0)
@@ -74,15 +72,10 @@ class Trial(NamedTuple):
                 kept.append(index)
         return [probes[index] for index in kept]
 
-    def _table(self, without: Collection[object]) -> tuple[Array, Array]:
-        """The chance of each word in each image, and the images' labels."""
-        images = [at for at, digest in enumerate(self.digests) if digest not in without]
-        chances = [[self.answers[image][probe][0] / CERTAIN for image in images] for probe in self.probes]
-        return np.array(chances), np.array(self.labels)[images]
-
-    def _regrets(self, chances: Array, labels: Array) -> Array:
-        costs = [0 if probe in self.confirmed else UNCONFIRMED for probe in self.probes]
-        return regrets(chances, labels.tolist(), np.array(costs))
+    def _cost(self, probe: Probe) -> float:
+        if probe in self.confirmed:
+            return 0.0
+        return UNCONFIRMED if probe in self.captions else UNCONFIRMED + UNSPOKEN
 
 
 def _one_thing(first: Probe, second: Probe, captions: Signs) -> bool:
