@@ -4,8 +4,10 @@ from math import inf
 from typing import NamedTuple
 
 from vlp_asp.errors import VlpError
+from vlp_asp.language.program import Program, symbols
 from vlp_asp.learning.evidence import Evidence
 from vlp_asp.learning.sources import sources
+from vlp_asp.perception.probing.trial import UNCONFIRMED
 from vlp_asp.synthesis.synthesize import Synthesis
 
 CONVINCING = 10.0, 0.15
@@ -47,10 +49,18 @@ def learn(evidence: Evidence) -> Learnt:
             stages.append(Stage(evidence, evidence.search(time_left)))
         except VlpError as error:  # The rule so far must not be lost.
             return Learnt(best, stages, (f"The search could not go on to further evidence: {error}",))
-        if best.synthesis.score_of(stages[-1].synthesis) + GOING_ON < best.synthesis.score:
+        to_beat = best.synthesis.score - head_start(best.evidence, best.synthesis.rule)
+        if best.synthesis.score_of(stages[-1].synthesis) < to_beat:
             best = stages[-1]
     return Learnt(best, stages)
 
 
 def convincing(images: int) -> float:
     return CONVINCING[0] + CONVINCING[1] * images
+
+
+def head_start(evidence: Evidence, rule: Program) -> float:
+    """Over later rules, in nats. Words that only the model backs flatter a rule, as the labels chose them."""
+    if evidence.grammar.sees_only_vocabulary and not symbols(rule) <= set(evidence.perceiver.detector_kinds):
+        return -UNCONFIRMED
+    return GOING_ON

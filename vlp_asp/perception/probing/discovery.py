@@ -29,7 +29,7 @@ FROM_LEXICON, FROM_DETECTOR = (0.5, 0.2, 0), (0.8, 0, 0)
 AMONG_THE_BEST = 150
 """A word of the lexicon may be tried if it is among so many best for two images."""
 
-COMMON = 1 / 3
+COMMON = 1 / 2
 """A word in this share of the captions may matter by its number, or by what it belongs to, so it needs no contrast."""
 
 
