@@ -98,5 +98,6 @@ class VisionTower:
 def _attention(*projections: Tensor) -> Tensor:
     """For so few tokens, this takes half the time of torch's fused attention in bfloat16."""
     queries, keys, values = (part.unflatten(2, (HEADS, -1)).transpose(1, 2) for part in projections)
-    shares: Tensor = (queries / queries.shape[-1] ** 0.5 @ keys.mT).softmax(-1)
-    return (shares @ values).transpose(1, 2).flatten(2)
+    shares = (queries / queries.shape[-1] ** 0.5 @ keys.mT).softmax(-1)
+    attended: Tensor = shares @ values
+    return attended.transpose(1, 2).flatten(2)
