@@ -75,7 +75,7 @@ def described(
     support: Sequence[Example], perceiver: Perceiver, phrase: str, allowed: Collection[str], forbid: Collection[str]
 ) -> dict[Call, Offer]:
     """The phrase and its parts as looks, and the phrase as a question, as far as the `allowed` primitives go."""
-    labels, offers = _labels(support), {}
+    labels, offers = _labels(support), dict[Call, Offer]()
     groups = [clause.alternatives for clause in clauses(phrase) if clause.is_wanted or "not" in allowed]
     if not has_logic(phrase):
         groups.insert(0, (phrase,))

@@ -80,11 +80,11 @@ class Page:
     def caution(self) -> str | None:
         if self.judged and self.description and verdict.caution(self.judged):
             return "The rule still fits your marks poorly. Mark more images, or try other words."
-        return self.judged and verdict.caution(self.judged, "in the box at the top")
+        return verdict.caution(self.judged, "in the box at the top") if self.judged else None
 
     @property
     def tree(self) -> cards.Branch | None:
-        return self.solution and cards.tree(self.solution.rule)
+        return cards.tree(self.solution.rule) if self.solution else None
 
     @property
     def details(self) -> list[verdict.Detail]:

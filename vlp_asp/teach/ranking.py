@@ -39,8 +39,9 @@ class Ranking:
         read = phrases_read(solution.rule.term).similarities if solution else ()
         described = [clause for phrase in phrases for clause in clauses(phrase)]
         wanted = list(dict.fromkeys([*read, *(part for clause in described for part in clause.alternatives)]))
-        table = similarities(embeddings.vectors, wanted, embeddings.embedder).T if wanted else []
-        columns = dict(zip(wanted, table, strict=True))
+        columns: dict[str, Array] = {}
+        if wanted:
+            columns.update(zip(wanted, similarities(embeddings.vectors, wanted, embeddings.embedder).T, strict=True))
         odds = _odds(embeddings.vectors, known, described, columns, labels)
         return cls(known, odds, solution, {phrase: columns[phrase] for phrase in read})
 

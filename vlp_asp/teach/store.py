@@ -144,15 +144,18 @@ class Store:
 
 def _entries(task: Path) -> list[Entry]:
     read = read_labelled(task) if task.is_dir() else read_manifest(task)
-    if any(isinstance(label, str) for label, _ in read.support):
-        raise TaskError(f"{task}: it has several classes, and teaching takes one concept, with yes and no.")
-    entries = [Entry(replace(example, label=label)) for label, example in read.support]
-    return entries + [Entry(replace(example, label=label), True) for label, example in read.query]
+    entries = []
+    for is_query, pairs in ((False, read.support), (True, read.query)):
+        for label, example in pairs:
+            if isinstance(label, str):
+                raise TaskError(f"{task}: it has several classes, and teaching takes one concept, with yes and no.")
+            entries.append(Entry(replace(example, label=label), is_query))
+    return entries
 
 
 def _pile_of(task: Path) -> Path:
     try:
-        return task.resolve() / json.loads(read_text(task / _PILE_FILE, TaskError))
+        return Path(task.resolve(), json.loads(read_text(task / _PILE_FILE, TaskError)))
     except (ValueError, TypeError):
         raise TaskError(f"{task / _PILE_FILE}: this is damaged. Give the pile, and this folder as --task.") from None
 
