@@ -124,7 +124,8 @@ def test_words_are_stored_beside_the_users_own_options_and_can_be_undone(pile):
         first = teach_circles(teaching).solution
         word = next(iter(teaching.state.ranking.similarities))
         teaching.strike(word)
-        teaching.add("disk")
+        teaching.add("disk, ring")
+        assert teaching.state.words.symbols == ("disk", "ring")
         assert word not in teaching.wait().ranking.similarities
         assert Path("task/vlp-asp.toml").read_text().startswith("# mine\ntime-limit = 30\n")
         assert solve("task", fast=True).program == teaching.state.solution.program

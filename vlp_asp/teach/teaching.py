@@ -2,10 +2,12 @@
 
 from collections import deque
 from dataclasses import replace
+from functools import reduce
 from pathlib import Path
 from typing import Literal, Self
 
 from vlp_asp.errors import TaskError, VlpError
+from vlp_asp.learning.options import split_words
 from vlp_asp.learning.steering import given_symbols
 from vlp_asp.perception.settings import PerceptionSettings
 from vlp_asp.scenes import LONGEST_WORD, canonical, is_word
@@ -108,12 +110,13 @@ class Teaching:
             forbid = tuple(word for word in words.forbid if word not in phrases)
             self._change_words(words._replace(describe=phrases, forbid=forbid))
 
-    def add(self, word: str) -> None:
-        """Lets the rule use a word, as `--symbols` does."""
-        given_symbols([word])  # to refuse now what solving would
+    def add(self, text: str) -> None:
+        """Lets the rule use a word, or several with commas between them, as `--symbols` does."""
+        added = list(dict.fromkeys(map(_word, split_words([text]))))
+        given_symbols(added)  # to refuse now what solving would
         with self._board.lock:
-            words = self.state.words.without(_word(word))
-            self._change_words(words._replace(symbols=(*words.symbols, _word(word))))
+            words = reduce(Words.without, added, self.state.words)
+            self._change_words(words._replace(symbols=(*words.symbols, *added)))
 
     def strike(self, word: str) -> None:
         """Keeps a word out of the rule, as `--forbid` does."""
