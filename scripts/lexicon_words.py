@@ -108,7 +108,9 @@ class Chooser:
         kinds = AutoConfig.from_pretrained(DETECTOR).id2label.values()
         listed = [word for name in ("people", "body", "sky") for word in self.lists[name]]
         chosen |= {kind: "object" for kind in [*kinds, *listed] if kind != "N/A"}
-        return dict(sorted((chosen | dict.fromkeys(set(COLOURS) - {"orange"}, "property")).items()))
+        chosen |= dict.fromkeys(set(COLOURS) - {"orange"}, "property")
+        first = dict.fromkeys(self.lists["kinds"], "kind")
+        return first | {word: role for word, role in sorted(chosen.items()) if word not in first}
 
     def nouns(self) -> Iterator[str]:
         wordnet = self.wordnet

@@ -1,6 +1,7 @@
 """The tests that are fitted to the labels before the search: looks, and the user's descriptions."""
 
 from collections.abc import Callable, Collection, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -60,11 +61,13 @@ def fitted_looks(
     table, labels = similarities(perceiver.embed(support), words, perceiver.embedder), _labels(support)
     ranks = word_ranks(table)
     ranks[:, : len(own)] = 0
+
+    def fit(start: list[int], kept: Array) -> Look:
+        return greedy_look(table[kept], labels[kept], ranks[kept], start)
+
     offers = {}
-    for start in [(column,) for column in range(len(phrases))] or [()]:
-        look, offer = _fitted(
-            lambda kept, start=start: greedy_look(table[kept], labels[kept], ranks[kept], start), table, labels, price
-        )
+    for start in [[column] for column in range(len(phrases))] or [[]]:
+        look, offer = _fitted(partial(fit, start), table, labels, price)
         if look.like and look.than:
             like, than = ([words[column] for column in side] for side in (look.like, look.than))
             offers[looks.looks_more(like, than, look.threshold)] = offer

@@ -9,10 +9,10 @@ from vlp_asp.errors import LanguageError, TaskError, VlpError
 from vlp_asp.language.chain import grammar_chain
 from vlp_asp.language.formula import is_geometric
 from vlp_asp.language.looks import ANSWERS_YES, LOOKS_MORE, phrases_in
-from vlp_asp.language.program import SYMBOL_TYPES
+from vlp_asp.language.program import SYMBOL_TYPES, Call
 from vlp_asp.learning.description import has_logic, sides
 from vlp_asp.learning.evidence import Evidence
-from vlp_asp.learning.fitted_tests import A_LEFT_OUT_ERROR, BESIDE_GOOD_WORDS, described, fitted_looks
+from vlp_asp.learning.fitted_tests import A_LEFT_OUT_ERROR, BESIDE_GOOD_WORDS, Offer, described, fitted_looks
 from vlp_asp.learning.standing import standing
 from vlp_asp.learning.steering import given_symbols
 from vlp_asp.perception.forecast import Workload
@@ -118,7 +118,7 @@ def _with_looks(evidence: Evidence) -> Evidence:
     if not evidence.grammar.has_fitted or not (asked_for or by_default):
         return evidence
     allowed = evidence.grammar.primitives.keys() - evidence.steering.forbid
-    offers, facts = {}, standing(evidence)
+    offers, facts = dict[Call, Offer](), standing(evidence)
     given = [word for words in given_symbols(options.symbols) for word in words]
     for phrase in [*phrases, *given] if options.fast else phrases:  # With --fast, a word can be tested in no other way.
         offers |= described(support, perceiver, phrase, allowed, evidence.steering.forbid)

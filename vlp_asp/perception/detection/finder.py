@@ -8,10 +8,10 @@ import numpy as np
 
 from vlp_asp.cache import Cache, key
 from vlp_asp.perception.detection.found import Found, overlaps
-from vlp_asp.perception.detection.lexicon import KINDS
 from vlp_asp.perception.detection.naming import Namer
 from vlp_asp.perception.detection.networks import Detector, Outliner, Proposer
 from vlp_asp.perception.looks.embedder import Embedder
+from vlp_asp.perception.looks.lexicon import KINDS
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.record import FULL_SIDE, Finders
 from vlp_asp.scenes import MOST_OBJECTS

@@ -10,8 +10,8 @@ import numpy as np
 
 from vlp_asp.cache import key
 from vlp_asp.perception.detection.found import Found
-from vlp_asp.perception.detection.lexicon import KINDS
 from vlp_asp.perception.looks.embedder import Embedder
+from vlp_asp.perception.looks.lexicon import KINDS
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.perception.probing.calibration import logistic, percent
 from vlp_asp.perception.ranking import Array

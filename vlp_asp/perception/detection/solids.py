@@ -9,9 +9,9 @@ from scipy import ndimage
 
 from vlp_asp.perception.detection.colours import lit_colour
 from vlp_asp.perception.detection.found import Found, box_of, distinct, inside, recalibrated
-from vlp_asp.perception.detection.lexicon import KINDS
 from vlp_asp.perception.detection.networks import OUTLINER_SIDE, Outliner, Proposer
 from vlp_asp.perception.detection.regions import rim
+from vlp_asp.perception.looks.lexicon import KINDS
 from vlp_asp.perception.probing.calibration import percent
 from vlp_asp.perception.ranking import Array
 

@@ -7,7 +7,6 @@ from dataclasses import replace
 from vlp_asp.perception.detection.colours import OTHER_NAMES
 from vlp_asp.perception.detection.finder import Finder
 from vlp_asp.perception.detection.found import DIAMOND, FILLED, OUTLINED, TURNED_SQUARE, Found
-from vlp_asp.perception.detection.lexicon import OTHER_KINDS
 from vlp_asp.perception.detection.naming import Crop
 from vlp_asp.perception.needs import Needs
 from vlp_asp.perception.pictures import Picture
@@ -18,6 +17,20 @@ from vlp_asp.progress import track
 from vlp_asp.scenes import CERTAIN, COLOURS, LIKELY, UNNAMED, Row, Scene, SymbolCounts, Vocabulary, unnamed
 
 SHINY, MATTE = "shiny", "matte"
+
+OTHER_KINDS = {
+    "circle": ("dot", "disc", "disk", "ball"),
+    "ellipse": ("oval",),
+    "square": ("box", "block"),
+    "rectangle": ("bar", "box", "block"),
+    "diamond": ("rhombus",),
+    "cross": ("plus",),
+    "crescent": ("moon",),
+    "cube": ("box", "block"),
+    "sphere": ("ball",),
+    "torus": ("ring",),
+}
+"""A user's word among these takes the place of ours."""
 
 SPELLINGS = OTHER_NAMES | {
     SHINY: ("glossy", "reflective"),

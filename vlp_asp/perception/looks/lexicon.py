@@ -17,6 +17,11 @@ from vlp_asp.perception.ranking import Array
 WORDS_FILE = Path(__file__).with_name("lexicon.tsv")
 VECTORS_FILE = Path(__file__).with_name("lexicon.npz")
 
+_ROLES = dict(line.split("\t") for line in WORDS_FILE.read_text(encoding="utf-8").splitlines())
+
+KINDS = tuple(word for word, role in _ROLES.items() if role == "kind")
+"""The everyday nouns among the words, which are tried on an object that no finder has named."""
+
 SCALE = 10_000
 """A similarity is a cosine times this, rounded."""
 
@@ -32,7 +37,7 @@ class Lexicon(NamedTuple):
 
 @cache
 def lexicon() -> Lexicon:
-    roles = dict(line.split("\t") for line in WORDS_FILE.read_text(encoding="utf-8").splitlines())
+    roles = _ROLES | dict.fromkeys(KINDS, "object")
     with np.load(VECTORS_FILE) as stored:
         return Lexicon(roles, {word: place for place, word in enumerate(roles)}, stored["vectors"], stored["mean"])
 
