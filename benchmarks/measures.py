@@ -1,6 +1,6 @@
 """Rules with measures: `python -m benchmarks.measures DATA [planted] [bongard_aside] [bongard]`.
 
-`bongard` takes about five minutes, and prints the tables of docs/bongard.md. The others take about one.
+`bongard` takes about five minutes, and prints the tables of benchmarks/bongard.md. The others take about one.
 """
 
 import json

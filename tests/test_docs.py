@@ -125,3 +125,7 @@ def test_the_worked_example():
 def test_links_lead_somewhere(page):
     links = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
     assert [link for link in links if not (page.parent / link).exists()] == []
+
+
+def test_the_loop_is_shown_as_it_is():
+    assert blocks("architecture.md", "python")[0] in (ROOT / "vlp_asp/learning/loop.py").read_text()

@@ -23,8 +23,9 @@ class _Grouped(click.Command):
     def format_options(self, context: click.Context, formatter: click.HelpFormatter) -> None:
         groups = {name: about.group or MODEL for name, about in declared(Options).items()}
         groups |= {"as_json": EVERYDAY, "help": EVERYDAY}
+        options = [one for one in self.get_params(context) if isinstance(one, click.Option)]
         for group in (EVERYDAY, LANGUAGE, SEARCH, MODEL):
-            own = (one for one in self.get_params(context) if groups.get(one.name or "", MODEL) == group)
+            own = (one for one in options if groups.get(one.name or "", MODEL) == group)
             if rows := [row for one in own if (row := one.get_help_record(context))]:
                 with formatter.section(group):
                     formatter.write_dl(rows)
