@@ -71,7 +71,7 @@ coco = cache(coco_scenes)
 
 def drawn(arguments: Namespace) -> int:
     """How many tasks of each kind."""
-    return 100 if arguments.full else 20
+    return 60 if arguments.full else 20
 
 
 def photo_tasks(data: Path) -> dict[str, list[Task]]:
@@ -213,7 +213,7 @@ def labelling(arguments: Namespace) -> None:
         if first := labels_needed(task, pool, True, rng):
             needed["suggested"].append(first)
             needed["random"].append(labels_needed(task, pool, False, rng))
-        if len(needed["random"]) == drawn(arguments) // 5:
+        if len(needed["random"]) == drawn(arguments) // 3:
             break
     header("picks", "tasks", "labels in all", "median")
     for name, counts in needed.items():
