@@ -32,14 +32,15 @@ def test_a_look_is_a_whole_rule_that_needs_no_vision_language_model():
     assert Rule.parse(solution.program).predict(CRACKS / "query") == [False] * 4 + [True] * 4
 
 
-def test_a_look_that_fits_shuffled_labels_is_charged_and_flagged():
+def test_looks_that_fit_shuffled_labels_are_charged_and_flagged():
     task = load_task(CRACKS)
-    images = task.support + task.query
-    labels = random.Random(1).sample([example.label for example in images], len(images))
-    support = tuple(replace(example, label=label) for example, label in zip(images, labels, strict=True))
-    solution = solve(replace(task, support=support, query=()), fast=True)
-    assert solution.charge > 0
-    assert solution.may_be_chance
+    images, solutions = task.support + task.query, []
+    for seed in range(10):
+        labels = random.Random(seed).sample([example.label for example in images], len(images))
+        support = tuple(replace(example, label=label) for example, label in zip(images, labels, strict=True))
+        solutions.append(solve(replace(task, support=support, query=()), fast=True))
+    assert sum(solution.charge > 0 for solution in solutions) >= 8
+    assert sum(solution.may_be_chance for solution in solutions) >= 8
 
 
 def test_a_description_is_a_test_and_a_forbidden_word_is_in_no_look():
