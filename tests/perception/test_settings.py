@@ -62,7 +62,7 @@ def test_the_record_pins_both_default_models():
     record["calibration"]["has_object"] = [2.0, 1.0]
     assert Perceiver(PerceptionSettings(model="another"), record).record() == record
     with pytest.raises(RunError, match=r"damaged.*calibration"):
-        Perceiver(PerceptionSettings(), record | {"calibration": {"has_object": [1]}})
+        Perceiver(PerceptionSettings(), record | {"calibration": {"has_object": ["x"]}})
 
 
 JSON = st.recursive(
