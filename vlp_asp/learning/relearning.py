@@ -31,7 +31,8 @@ class Relearning:
             if (score := judge.description_length(found, keep)) < to_beat:
                 tests = {**found.tests, **evidence.left_out_answers}
                 answers, least = synthesis.specification.meaning.joined(found.rule, tests) > 0.5, score
-                to_beat = score - head_start(evidence, found.rule)
+                if synthesis is not self.stages[-1].synthesis:  # As in the loop. It may load the detector.
+                    to_beat = score - head_start(evidence, found.rule)
             if least <= convincing(int(keep.sum())):
                 break
         return answers
