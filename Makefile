@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo test lint install
 
 demo: install
-	$(BIN)/vlp-asp solve examples/shapes
+	$(BIN)/vlp-asp solve examples/cracks
 
 test: .venv/installed-dev
 	$(BIN)/pytest

@@ -1,4 +1,4 @@
-"""Renews docs/teach.png and docs/report.png: python -m scripts.screenshots
+"""Renews docs/teach.png, docs/report.png and docs/cracks.jpg: python -m scripts.screenshots
 
 The pile is made of crops from photos that come with scikit-image. They are CC0 or in the public domain.
 """
@@ -34,7 +34,16 @@ def make_pile(folder: Path) -> dict[str, bool]:
     return labels
 
 
+def contact_sheet() -> None:
+    sheet, step = Image.new("RGB", (6 * 140 - 4, 2 * 140 - 4), "white"), 140
+    for row, side in enumerate(("positive", "negative")):
+        for column, file in enumerate(sorted((ROOT / "examples/cracks" / side).glob("*.jpg"))):
+            sheet.paste(Image.open(file).resize((step - 4, step - 4)), (column * step, row * step))
+    sheet.save(ROOT / "docs/cracks.jpg", quality=85)
+
+
 def main() -> None:
+    contact_sheet()
     with TemporaryDirectory() as folder, chdir(folder), chromium() as visit:
         labels = make_pile(Path("photos"))
         with Teaching("photos", fast=True) as teaching:
