@@ -168,6 +168,7 @@ def test_it_needs_neither_a_good_first_rule_nor_teams(seed, monkeypatch):
     monkeypatch.setattr("vlp_asp.synthesis.presolve.beam.Beam.run", lambda *_: None)
     monkeypatch.setattr("vlp_asp.synthesis.presolve.climb.Climb.run", lambda *_: None)
     monkeypatch.setattr(sift, "MOST_TEAMS", 0 if seed % 2 else sift.MOST_TEAMS)
+    monkeypatch.setattr(sift, "FEW_TEAMS", 0 if seed % 3 else sift.FEW_TEAMS)
     case = Case(seed)
     case.check(case.solve())
 

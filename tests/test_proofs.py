@@ -16,7 +16,7 @@ from vlp_asp.synthesis import synthesize as synthesizing
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.synthesis.objective import Objective
-from vlp_asp.synthesis.presolve import search
+from vlp_asp.synthesis.presolve import search, sift
 from vlp_asp.tasks import Example
 
 ROUNDING = 0.02
@@ -90,7 +90,8 @@ def test_the_optimum_is_that_of_brute_force(seed):
 
 def test_what_a_stopped_search_has_proven_is_true(monkeypatch):
     """The clock ends after so many looks at it, and the sieve does little at a time."""
-    monkeypatch.setattr(search, "_SETS", 30)
+    monkeypatch.setattr(search, "_WORK", 3000)
+    monkeypatch.setattr(sift, "_TRIFLE", 0)
     monkeypatch.setattr(search, "_RULES", 0)
     partial = []
     for seed in range(12):

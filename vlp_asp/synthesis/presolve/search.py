@@ -17,10 +17,12 @@ from vlp_asp.synthesis.asp.solver import NOTHING, Effort, Outcome, ground_rules,
 from vlp_asp.synthesis.candidates.tabulate import MOST_CELLS, Operator
 from vlp_asp.synthesis.candidates.terms import SCALE, UNBOUNDED, Terms
 from vlp_asp.synthesis.clock import Clock
+from vlp_asp.synthesis.meaning.table import Array
 from vlp_asp.synthesis.presolve.beam import Beam
 from vlp_asp.synthesis.presolve.climb import Climb
 from vlp_asp.synthesis.presolve.records import Records
 from vlp_asp.synthesis.presolve.sift import Sieve, Sifted
+from vlp_asp.synthesis.presolve.trees import LARGEST_SET
 from vlp_asp.synthesis.problem import Found, Problem, leaves
 from vlp_asp.synthesis.sampling import SECONDS_A_CELL
 from vlp_asp.synthesis.specification import Specification
@@ -28,10 +30,13 @@ from vlp_asp.synthesis.specification import Specification
 # The first round's effort. The beam's width then doubles, and the others triple.
 _WIDTH = 24
 _STEPS = 12
-_SETS = 4_000_000
+_WORK = 4_000_000
 _CONFLICTS = 10_000
 _RULES, _MOST_UNSIFTED = 15_000, 400_000
 """A ground program this small is tried whole, when the sets of its tests are too many to sift."""
+
+_WORTH_OF_PROOF = 100
+"""Sifting that ends in a full proof may take up to so many times the work of a round."""
 
 _WIDEST = 1536
 _FEW_TESTS, _CLOSER_LOOK = 10, 150
@@ -67,7 +72,7 @@ class Search:
         self.proven_size = 0
         """No rule with at most this many tests is better than the best of the records."""
         self._refuted = int(problem.least[0]) + _RUNG
-        self._sieves: dict[int, Sieve] = {}
+        self._sieves: dict[int | None, Sieve] = {}
 
     @classmethod
     def over(
@@ -182,14 +187,21 @@ class Search:
                 return
 
     def _sift(self, guess: int | None, effort: int) -> Sifted:
+        work = _WORK * effort
+        to_finish = work if guess else work * min(effort**2, _WORTH_OF_PROOF)
+
+        def improve(tests: Array) -> int:
+            self.beam.run(_CLOSER_LOOK, tests, LARGEST_SET)
+            return self.records.bound
+
         def sift() -> Sifted:
             score = min(self.records.bound, guess or UNBOUNDED)
             if score == UNBOUNDED or self.clock.expired:
                 return Sifted(np.zeros(0, int), 0, False, [])
-            if score not in self._sieves:
-                self._sieves = {key: sieve for key, sieve in self._sieves.items() if self._refuted < key}
-                self._sieves[score] = Sieve(self.problem, score, self.clock, self.threads, self._required)
-            return self._sieves[score].sift(_SETS * effort)
+            if guess not in self._sieves:
+                self._sieves = {key: sieve for key, sieve in self._sieves.items() if key is None}
+                self._sieves[guess] = Sieve(self.problem, score, self.clock, self._required)
+            return self._sieves[guess].sift(score, work, to_finish, improve)
 
         sifted = sift()
         if len(sifted.kept) > _FEW_TESTS and not self.proven:
