@@ -10,9 +10,6 @@ from vlp_asp.errors import PerceptionError, RunError, VlpError
 from vlp_asp.perception.perceiver import Perceiver
 from vlp_asp.perception.settings import PerceptionSettings
 
-SERVED = PerceptionSettings(model="seer", server="http://127.0.0.1")
-"""Never contacted: these tests ask nothing."""
-
 
 def used(settings):
     """A perceiver that has located its models, and loaded none."""
@@ -74,9 +71,9 @@ JSON = st.recursive(
 
 @given(st.data(), JSON)
 def test_any_damage_to_a_record_is_harmless_or_our_error(data, value):
-    record = used(SERVED).record()
+    record = used(PerceptionSettings()).record()
     try:
-        perceiver = Perceiver(SERVED, record | {data.draw(st.sampled_from(sorted(record))): value})
+        perceiver = Perceiver(PerceptionSettings(), record | {data.draw(st.sampled_from(sorted(record))): value})
     except VlpError as error:
         assert "rule" in str(error)
     else:

@@ -145,6 +145,11 @@ class Evidence:
             name = "mdl" if options.price or self._can_fit_noise else "accuracy"
         return Objective(name, options.price or self._price(), options.miss_cost)
 
+    @property
+    def has_doubtful_objects(self) -> bool:
+        """As in photos, and not in renders or drawings."""
+        return self.is_uncertain and self._price() < PRICE
+
     def _price(self) -> float:
         """Some formula nearly always explains a few errors away, so these cost less among doubtful objects."""
         if not self._can_fit_noise:

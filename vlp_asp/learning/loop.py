@@ -16,6 +16,9 @@ CONVINCING = 10.0, 0.15
 GOING_ON = 4.0
 """The nats by which a rule from later evidence must be better, since more tests mean more accidents."""
 
+ABOUT_ANYTHING = 14.0
+"""The same, if it names no kind of object. In photos, "something is large" says more of the detector than of a task."""
+
 
 class Stage(NamedTuple):
     evidence: Evidence
@@ -49,8 +52,9 @@ def learn(evidence: Evidence) -> Learnt:
             stages.append(Stage(evidence, evidence.search(time_left)))
         except VlpError as error:  # The rule so far must not be lost.
             return Learnt(best, stages, (f"The search could not go on to further evidence: {error}",))
-        to_beat = best.synthesis.score - head_start(best.evidence, best.synthesis.rule)
-        if best.synthesis.score_of(stages[-1].synthesis) < to_beat:
+        found = stages[-1].synthesis
+        lead = lead_needed(best.evidence, best.synthesis.rule, evidence, found.rule)
+        if best.synthesis.score_of(found) + lead < best.synthesis.score:
             best = stages[-1]
     return Learnt(best, stages)
 
@@ -59,8 +63,10 @@ def convincing(images: int) -> float:
     return CONVINCING[0] + CONVINCING[1] * images
 
 
-def head_start(evidence: Evidence, rule: Program) -> float:
-    """Over later rules, in nats. Words that only the model backs flatter a rule, as the labels chose them."""
-    if evidence.grammar.sees_only_vocabulary and not symbols(rule) <= set(evidence.perceiver.detector_kinds):
-        return -UNCONFIRMED
+def lead_needed(earlier: Evidence, known: Program, later: Evidence, found: Program) -> float:
+    """The nats by which the rule that was `found` must be better than the one that is `known`."""
+    if later.has_doubtful_objects and symbols(found).isdisjoint(later.grammar.vocabulary.objects):
+        return ABOUT_ANYTHING
+    if earlier.grammar.sees_only_vocabulary and not symbols(known) <= set(earlier.perceiver.detector_kinds):
+        return -UNCONFIRMED  # Words that only the model backs flatter a rule, as the labels chose them from many.
     return GOING_ON

@@ -6,9 +6,9 @@ from math import inf
 
 import numpy as np
 
-from vlp_asp.language.program import SYMBOL_TYPES
+from vlp_asp.language.program import SYMBOL_TYPES, Program
 from vlp_asp.learning.evidence import Evidence
-from vlp_asp.learning.loop import Stage, convincing, head_start
+from vlp_asp.learning.loop import Stage, convincing, lead_needed
 from vlp_asp.scenes import Vocabulary
 from vlp_asp.synthesis.clock import Clock
 from vlp_asp.synthesis.meaning.meaning import Meaning
@@ -22,17 +22,18 @@ class Relearning:
 
     def __call__(self, keep: Array, clock: Clock) -> Array | None:
         """The answers on all the support images, when only those in the mask `keep` have a say in any choice."""
-        answers, least, to_beat, judge = None, inf, inf, Retrial(self.stages[0].synthesis)
+        answers, least, judge = None, inf, Retrial(self.stages[0].synthesis)
+        best: tuple[Evidence, Program] | None = None
         for evidence, synthesis in self.stages:
             findings = self._search(Retrial(synthesis), evidence, keep, clock)
             if findings is None or clock.expired:
                 return None
             found = findings.best
-            if (score := judge.description_length(found, keep)) < to_beat:
+            score = judge.description_length(found, keep)
+            if best is None or score + lead_needed(*best, evidence, found.rule) < least:
                 tests = {**found.tests, **evidence.left_out_answers}
                 answers, least = synthesis.specification.meaning.joined(found.rule, tests) > 0.5, score
-                if synthesis is not self.stages[-1].synthesis:  # As in the loop. It may load the detector.
-                    to_beat = score - head_start(evidence, found.rule)
+                best = evidence, found.rule
             if least <= convincing(int(keep.sum())):
                 break
         return answers
