@@ -70,7 +70,7 @@ def test_queries_that_a_look_answers_are_not_written_down_as_empty_scenes():
 
 def test_the_default_goes_on_to_places_and_the_rule_applies_without_naming_a_grammar():
     solution = solve(ROOT / "examples/above", out="run")
-    assert "above" in solution.english
+    assert solution.english == "there is a square below a star"
     assert solution.query.balanced_accuracy == 1
     assert check(ROOT / "examples/above", solution.program).errors == 0
     command = [sys.executable, "-m", "vlp_asp", "solve", "run/scenes.jsonl", "--out", "again", "--json"]

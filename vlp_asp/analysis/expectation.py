@@ -42,6 +42,8 @@ class Score(NamedTuple):
     """Balanced."""
     images: float
     """The number of independent images, half of each class, that would measure it as well."""
+    learnt_from: float = 1.0
+    """The share of the support that the scored rules had. Errors fall about as the root of the number of images."""
 
     @classmethod
     def of(cls, answers: Array, labels: Array) -> "Score":
@@ -61,7 +63,8 @@ class Score(NamedTuple):
     def expected(self) -> Expected:
         """The interval is the shortest with the `COVERAGE`, widened to whole multiples of five points, or of one."""
         imagined, weight = IMAGINED_IF_CHANCE if self.may_be_chance else IMAGINED
-        right, images = self.accuracy * self.images + imagined * weight, self.images + weight
+        errors = (1 - self.accuracy) * (1 if self.may_be_chance else self.learnt_from**0.5)
+        right, images = (1 - errors) * self.images + imagined * weight, self.images + weight
         density = _beta(right + 0.5, images - right + 0.5)
         likeliest = np.argsort(-density, kind="stable")
         inside = _ACCURACIES[likeliest[: np.searchsorted(density[likeliest].cumsum(), COVERAGE) + 1]]
@@ -88,7 +91,7 @@ def left_out_score(relearn: Relearn, labels: Array, fold: Array, clock: Clock) -
     if not _has_both(labels[done]):
         return None
     score = Score.of(answers[done], labels[done])
-    return Score(max(WORST, score.accuracy), score.images / DEPENDENCE)
+    return Score(max(WORST, score.accuracy), score.images / DEPENDENCE, 1 - 1 / len(np.unique(fold)))
 
 
 def folds_of(labels: Array, identities: Sequence[Hashable], contents: Sequence[object], most: int) -> Array:

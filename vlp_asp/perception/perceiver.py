@@ -108,7 +108,8 @@ class Perceiver:
         """
         unwritten = [example for example in examples if example.scene is None]
         if unwritten and any(needs.words):
-            scenes = iter(self._strategy.describe(self._pictures(unwritten), vocabulary, needs))
+            pictures = self._pictures(unwritten)  # first, so that a broken image is named before a model loads
+            scenes = iter(self._strategy.describe(pictures, vocabulary, needs))
             examples = [one if one.scene else replace(one, scene=next(scenes)) for one in examples]
         examples = _with_values(examples, "similarities", needs.similarities, self.similarities)
         return _with_values(examples, "answers", needs.answers, self.answers)

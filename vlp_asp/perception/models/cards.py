@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from PIL import Image, ImageDraw
-
 from vlp_asp.cache import key
 from vlp_asp.perception.pictures import Picture
 from vlp_asp.scenes import Box
@@ -21,6 +19,8 @@ class Figure(NamedTuple):
 
 
 def card(figures: Sequence[Figure] = (), ground: str = "white", size: tuple[int, int] = (SIDE, SIDE)) -> Picture:
+    from PIL import Image, ImageDraw  # It is slow to import, and written scenes do not need it.
+
     image = Image.new("RGB", size, ground)
     pen = ImageDraw.Draw(image)
     for colour, shape, box in figures:
