@@ -31,7 +31,9 @@ def test_the_default_model_runs_each_method_and_tokens_survive_the_cache():
 
     with closing(sqlite3.connect(Cache().path)) as database, database:  # The cells go, and the model's answers stay.
         assert database.execute("DELETE FROM answers WHERE value LIKE '%\"requests\"%'").rowcount == 4
-    assert benchmark(FEW, **choices).to_json() == first.to_json()
+    again = benchmark(FEW, **choices)
+    assert again.tables == first.tables
+    assert [one.outcome.attempt.program for one in again.results] == [ours.attempt.program, None, None, None]
 
 
 def test_an_unreadable_answer_is_asked_again_and_then_counts_half(server):  # noqa: F811
