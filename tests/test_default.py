@@ -59,10 +59,11 @@ def test_a_plain_fact_wins_where_it_does_as_well_as_a_look():
     assert solution.english == "there is a star"
 
 
-def test_queries_that_a_look_answers_are_not_written_down_as_empty_scenes():
+def test_a_few_photos_get_a_look_and_their_queries_are_not_written_down_as_empty_scenes():
     task = load_task(CRACKS)
     few = replace(task, support=task.support[:2] + task.support[-2:])
-    solution = solve(few, require="looks_more", out="run")
+    solution = solve(few, out="run")
+    assert any("luck" in note for note in solution.notes)
     rows = [json.loads(line) for line in Path("run/scenes.jsonl").read_text().splitlines()]
     assert solution.program.startswith("(looks_more ")
     assert {(row["split"], "objects" in row) for row in rows} == {("support", True), ("query", False)}

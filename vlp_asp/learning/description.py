@@ -16,7 +16,7 @@ class Clause(NamedTuple):
 
 def clauses(description: str) -> list[Clause]:
     """ "A dog or a cat, but no sofa" has two. This only proposes tests: the search decides how they are joined."""
-    first, *rest = _JOINT.split(description.lower())
+    first, *rest = _JOINT.split(re.sub(r"\s*[()]", ",", description.lower()))
     found = []
     for joint, text in [("", first), *zip(rest[::2], rest[1::2], strict=True)]:
         parts = _ALTERNATIVE.split(text)

@@ -56,6 +56,8 @@ class Evidence:
     trial: Trial | None = None
     """How some of those were chosen for the vocabulary, beside the `given` words of the user and of written scenes."""
     given: Vocabulary = field(default=Vocabulary())
+    unsearched: frozenset[str] = frozenset()
+    """Primitives that the rule may not use, although their facts are gathered."""
     notes: tuple[str, ...] = ()
     spent: float = 0.0
     """The seconds of the time limit that measuring scenes has taken."""
@@ -127,7 +129,7 @@ class Evidence:
             [labels[image] for image in chosen],
             weighting=self.options.prior,
             thresholds=THRESHOLDS if self.is_uncertain else (),
-            forbid=self.steering.forbid,
+            forbid=self.steering.forbid | self.unsearched,
             fitted={test.name for test in self.offers},
         )
 

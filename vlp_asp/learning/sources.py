@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from math import comb
 from unicodedata import normalize
 
 from vlp_asp.errors import LanguageError, TaskError, VlpError
@@ -25,6 +26,9 @@ from vlp_asp.text import some
 
 Source = Callable[[Evidence], Evidence]
 
+FEW_LABELLINGS = 20
+"""Three images of each class can be labelled in only so many ways."""
+
 
 def sources(evidence: Evidence) -> list[Source]:
     """The cheapest first: what the grammar reads, and then what each grammar that it goes on to does."""
@@ -40,7 +44,7 @@ def sources(evidence: Evidence) -> list[Source]:
 
 def facts_and_looks(evidence: Evidence) -> Evidence:
     evidence.perceiver.announce(_workload(evidence))
-    return _steered(_seen(_with_looks(_with_facts(evidence))))
+    return _steered(_seen(_without_luck(_with_looks(_with_facts(evidence)))))
 
 
 def looks_alone(evidence: Evidence) -> Evidence:
@@ -131,6 +135,19 @@ def _with_looks(evidence: Evidence) -> Evidence:
     if not options.fast:
         offers = {test: offer.beside_facts(facts.doubt) for test, offer in offers.items()}
     return replace(evidence, offers={test: offer for test, offer in offers.items() if test.name in allowed})
+
+
+def _without_luck(evidence: Evidence) -> Evidence:
+    """Among so many words, one fits a handful of photos whatever they show. The user's steering still has its say."""
+    task, options = evidence.task, evidence.options
+    steered = any(given_symbols(options.symbols)) or options.require or options.constraints
+    if steered or not evidence.offers or not evidence.trial:
+        return evidence
+    if comb(len(task.labels), sum(task.labels)) > FEW_LABELLINGS or evidence.perceiver.sees_drawings(task.support):
+        return evidence
+    tests = frozenset(name for name, one in evidence.grammar.primitives.items() if reads_scenes([one]))
+    note = "With so few images some word always fits by luck, so the rule uses only looks. Label more to use facts."
+    return replace(evidence, unsearched=tests, notes=(*evidence.notes, note))
 
 
 def _seen(evidence: Evidence) -> Evidence:

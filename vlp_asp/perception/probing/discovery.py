@@ -53,9 +53,10 @@ class Discovery:
             (self._in_lexicon(), FROM_LEXICON),
         ):
             for kind, count, share in zip(PRESENCE, counts, shares, strict=True):
-                own = {one: sign for one, sign in signs.items() if one.prompt == kind and one.word not in forbidden}
+                own = {one: sign for one, sign in signs.items() if one.prompt == kind}
                 tried += telling(own, self.labels, round(count * share))
-        tried = list(dict.fromkeys(tried))
+        # Dropped only now, so that forbidding a word brings in no other, which would have to be asked about.
+        tried = [probe for probe in dict.fromkeys(tried) if probe.word not in forbidden]
         times = Counter({probe: sum(said) for probe, said in captions.items() if probe.prompt == PRESENCE[0]})
         common = [probe for probe, count in times.most_common() if count >= COMMON * len(self.pictures)]
         common = [probe for probe in common if probe.word not in forbidden]
