@@ -172,7 +172,7 @@ def test_a_mistake_exits_with_2_and_one_message(arguments, message, cli):
 
 
 def test_spellings_of_one_word():
-    heads = ["caf\u00e9", "cafe\u0301", " caf\u00e9 ", "dog", "Dog"]
+    heads = ["caf\u00e9", "cafe\u0301", " caf\u00e9 ", "dog", "Dog", "dog."]
     solution = solve(manifest({"image": n, "label": n < 3, "objects": [[head]]} for n, head in enumerate(heads)))
     assert (solution.english, solution.errors) == ("there is a caf\u00e9", 0)
-    assert solution.notes == ["'Dog' and 'dog' are two different symbols. If they are one, spell them alike."]
+    assert solution.notes == ["'dog' and 'dog.' are two different symbols. If they are one, spell them alike."]
