@@ -150,7 +150,8 @@ class Sieve:
             passed.sets[(passed.best if by_trees and passed.best is not None else passed.floors) <= self.score]
             for passed in self._passed
         ]
-        kept = np.unique(np.concatenate([np.zeros(0, int), *(sets.ravel() for sets in left)]))
+        # np.unique would import numpy.ma, which takes as long as a small search.
+        kept = np.flatnonzero(np.bincount(np.concatenate([np.zeros(0, int), *(sets.ravel() for sets in left)])))
         teams = None
         if sum(map(len, left)) <= MOST_TEAMS:
             teams = sorted(team for sets in left for team in np.searchsorted(kept, sets).tolist())
