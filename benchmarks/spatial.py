@@ -11,13 +11,13 @@ import numpy as np
 
 import vlp_asp
 from benchmarks.common import header, row, run_parts
-from benchmarks.perception import NOT_PRESENCE
 from vlp_asp.language.grammar_file import load_grammar
 from vlp_asp.language.sexpression import parse_program
 from vlp_asp.scenes import Row, Scene
 from vlp_asp.synthesis.meaning.meaning import Meaning
 from vlp_asp.tasks import Example, Task
 
+NOT_PRESENCE = ("exactly-two-people", "three-or-more-people", "person-on-the-left")
 KINDS = ("ball", "block", "cone", "ring")
 COLOURS = ("blue", "green", "orange", "red", "white")
 FINISHES = ("matte", "shiny")

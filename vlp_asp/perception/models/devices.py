@@ -1,6 +1,12 @@
 """Where a model runs, and in which precision."""
 
+import os
+
 import torch
+
+# On a CPU, torch keeps a compiled kernel for each shape that it meets. Prompts and photos have hundreds of shapes.
+os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
+os.environ.setdefault("LRU_CACHE_CAPACITY", "64")
 
 
 def chosen(device: str | None) -> torch.device:
