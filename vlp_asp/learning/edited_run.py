@@ -126,7 +126,7 @@ def _judged(rule: Rule, support: list[Prediction], nats: float) -> Rule:
 
 def _reads_only_scenes(program: Program, grammar: Grammar) -> bool:
     asked = {name for name, primitive in grammar.primitives.items() if primitive.kind == "ask"}
-    return not list(python_used(program, grammar)) and asked.isdisjoint(mentions(program))
+    return not python_used(program, grammar) and asked.isdisjoint(mentions(program))
 
 
 def _check_saved(rule: Program, grammar: Grammar, support: list[Prediction], run: Path) -> None:

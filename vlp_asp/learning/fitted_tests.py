@@ -28,7 +28,7 @@ LUCK = (4, 12), (0.0, 1.0)
 
 class Offer(NamedTuple):
     charges: Array
-    """In nats, for each image on which it errs only if that has no part in fitting it."""
+    """In nats, for each image: its share of the handicap, and an error that shows only when it is left out."""
     left_out: Array
     """Each support image's margin when the test is fitted without it: above 0 for yes, and about 1 if typical."""
     gap: float
